@@ -1,0 +1,59 @@
+cmake_minimum_required(VERSION 3.25)
+project(tarn VERSION 0.1 LANGUAGES CXX)
+
+option(TARN_UNIT_TESTS "Build the unit tests of the layers that need no server" ON)
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1")
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -ffp-contract=off)
+
+include(cmake/PostgreSQL.cmake)
+include(cmake/DuckDB.cmake)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+
+function(sources_in variable)
+  list(TRANSFORM ARGN REPLACE "(.+)" "src/\\1/*.cpp")
+  file(GLOB found CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()
+
+# The lower layers are built without PostgreSQL's include path, so they cannot come to need it.
+sources_in(core_sources base model storage engine sqlgen)
+add_library(tarn_core STATIC ${core_sources})
+target_include_directories(tarn_core PUBLIC src)
+target_link_libraries(tarn_core PUBLIC duckdb::duckdb Threads::Threads PRIVATE ZLIB::ZLIB)
+target_precompile_headers(tarn_core PRIVATE <format> <memory> <string> <vector>)
+
+sources_in(server_sources pg convert catalog table txn access translate pushdown metastore)
+add_library(tarn MODULE src/extension.cpp ${server_sources})
+set_target_properties(tarn PROPERTIES PREFIX "")
+target_link_libraries(tarn PRIVATE tarn_core postgres::server)
+target_precompile_headers(tarn PRIVATE src/pg/server.h)
+
+set(script_parts sql/access_method.sql sql/catalog.sql sql/catalog_privileges.sql sql/metastore.sql)
+set(install_script ${CMAKE_BINARY_DIR}/tarn--${PROJECT_VERSION}.sql)
+add_custom_command(OUTPUT ${install_script}
+  COMMAND ${CMAKE_COMMAND} -E cat ${script_parts} > ${install_script}
+  DEPENDS ${script_parts} WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
+add_custom_target(install_script ALL DEPENDS ${install_script})
+configure_file(sql/tarn.control.in tarn.control)
+
+install(TARGETS tarn DESTINATION ${PG_PKGLIBDIR})
+install(FILES ${CMAKE_BINARY_DIR}/tarn.control ${install_script} DESTINATION ${PG_SHAREDIR}/extension)
+
+if(TARN_UNIT_TESTS)
+  find_package(GTest REQUIRED)
+  file(GLOB unit_sources CONFIGURE_DEPENDS tests/unit/*.cpp)
+  add_executable(unit_tests ${unit_sources})
+  target_link_libraries(unit_tests PRIVATE tarn_core GTest::gtest_main)
+endif()

@@ -1,0 +1,22 @@
+# Defines the target postgres::server, and PG_PKGLIBDIR and PG_SHAREDIR, all from pg_config.
+find_program(PG_CONFIG pg_config REQUIRED)
+
+function(ask_pg_config variable flag)
+  execute_process(COMMAND ${PG_CONFIG} ${flag} OUTPUT_VARIABLE answer
+    OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  set(${variable} ${answer} PARENT_SCOPE)
+endfunction()
+
+ask_pg_config(PG_VERSION --version)
+ask_pg_config(PG_INCLUDEDIR --includedir)
+ask_pg_config(PG_SERVER_INCLUDEDIR --includedir-server)
+ask_pg_config(PG_PKGLIBDIR --pkglibdir)
+ask_pg_config(PG_SHAREDIR --sharedir)
+if(NOT PG_VERSION MATCHES "^PostgreSQL 18")
+  message(FATAL_ERROR "Tarn needs PostgreSQL 18, but ${PG_CONFIG} belongs to ${PG_VERSION}")
+endif()
+
+add_library(postgres::server INTERFACE IMPORTED)
+target_include_directories(postgres::server INTERFACE ${PG_SERVER_INCLUDEDIR} ${PG_INCLUDEDIR})
+# The server's own flags: its inline functions rely on them.
+target_compile_options(postgres::server INTERFACE -fwrapv -fno-strict-aliasing)

@@ -1,0 +1,29 @@
+name: tarn
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - postgresql=18
+  - libduckdb=1.5.1
+  - duckdb-cli=1.5.1
+  - gxx_linux-64
+  - sysroot_linux-64=2.17
+  - cmake
+  - ninja
+  - make
+  - pkg-config
+  - python=3.12
+  - pyarrow
+  - psycopg
+  - pytest
+  - pytest-xdist
+  - jsonschema
+  - python-duckdb=1.1.3
+  - zlib
+  - croaring
+  - gtest
+  - clang-tools
+  - ruff
+  - mypy
+  - shellcheck
+  - nodejs
