@@ -3,27 +3,30 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - postgresql=18
+  # What Tarn runs on
+  - postgresql=18.6
   - libduckdb=1.5.1
+  - zlib=1.3.2
+  # Build
+  - cmake=4.4.4
+  - gxx_linux-64=16.2.0
+  - make=4.4.1
+  - ninja=1.13.2
+  - nodejs=26.10.0 # npm fetches duckdb.h and the demo's data
+  - pkg-config=0.29.2
+  - sysroot_linux-64=2.17 # PostgreSQL's headers include xlocale.h, which later ones lack
+  # Tests, demo and benchmark
   - duckdb-cli=1.5.1
-  - gxx_linux-64
-  - sysroot_linux-64=2.17
-  - cmake
-  - ninja
-  - make
-  - pkg-config
-  - python=3.12
-  - pyarrow
-  - psycopg
-  - pytest
-  - pytest-xdist
-  - jsonschema
-  - python-duckdb=1.1.3
-  - zlib
-  - croaring
-  - gtest
-  - clang-tools
-  - ruff
-  - mypy
-  - shellcheck
-  - nodejs
+  - gtest=1.18.0
+  - jsonschema=4.26.0
+  - psycopg=3.3.3
+  - pyarrow=25.0.0
+  - pytest=9.1.1
+  - pytest-xdist=3.8.0
+  - python=3.12.15
+  - python-duckdb=1.1.3 # the last build with the TPC-H generator linked in
+  # Linters
+  - clang-tools=22.1.0
+  - mypy=1.20.0
+  - ruff=0.16.9
+  - shellcheck=0.11.0

@@ -1,0 +1,58 @@
+# Everything runs from a private conda environment in .env/, made on first use.
+ENV := $(CURDIR)/.env
+BIN := $(ENV)/bin
+export PATH := $(BIN):$(PATH)
+
+# The TPC-H scale factor of `make bench`, and further flags for it (see BENCH_FLAGS=--help).
+SCALE ?= 1
+BENCH_FLAGS ?=
+
+CXX_FILES = $(shell find src tests/unit -name '*.cpp' -o -name '*.h')
+SHELL_FILES = .ci/run $(wildcard scripts/*.sh)
+
+.PHONY: build test lint format demo demo-stop bench clean
+
+build: build/build.ninja
+	$(BIN)/cmake --build build
+	$(BIN)/cmake --install build
+
+test: build
+	build/unit_tests --gtest_brief=1
+	$(BIN)/python -m pytest --numprocesses=2
+
+lint: build/build.ninja
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/shellcheck $(SHELL_FILES)
+	@$(BIN)/clang-format --dry-run --Werror $(CXX_FILES)
+	$(BIN)/cmake --build build --target build.ninja
+	$(BIN)/python -m tools.clang_tidy build
+
+format: .env/.synced
+	$(BIN)/ruff check --select=I --fix
+	$(BIN)/ruff format
+	@$(BIN)/clang-format -i $(CXX_FILES)
+
+demo: build
+	@$(BIN)/python -m demo
+
+demo-stop: .env/.synced
+	@$(BIN)/python -m demo --stop
+
+bench: build
+	@$(BIN)/python -m bench --scale=$(SCALE) $(BENCH_FLAGS)
+
+# Keeps .env/. The demo's server is stopped first, or it would outlive its files.
+clean:
+	@if [ -d .demo ]; then $(BIN)/python -m demo --stop; fi
+	rm -rf build .demo .bench .mypy_cache .pytest_cache .ruff_cache
+
+.env/.synced: environment.yml
+	scripts/sync-env.sh environment.yml $(ENV)
+	@touch $@
+
+build/build.ninja: .env/.synced
+	$(BIN)/cmake -S . -B build -G Ninja -DCMAKE_PREFIX_PATH=$(ENV) \
+	  -DCMAKE_CXX_COMPILER=$(BIN)/x86_64-conda-linux-gnu-c++
+	@touch $@
