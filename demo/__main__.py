@@ -1,0 +1,112 @@
+import argparse
+import os
+import shlex
+import sys
+import textwrap
+from pathlib import Path
+
+from tools import catalog, flights
+from tools.client import Answer, Client
+from tools.paths import ROOT, program
+from tools.report import megabytes, print_table, step
+from tools.server import Server, ServerError
+
+STATE = ROOT / ".demo"
+DATABASE = "flights"
+# Enough for the heap tables to be read from memory, so that the comparison is a fair one.
+SETTINGS = {"shared_buffers": "512MB", "work_mem": "64MB"}
+RUNS = 2
+
+
+def read_questions() -> dict[str, str]:
+    """Each query of questions.sql, under the question in the comment above it."""
+    blocks = Path(__file__).with_name("questions.sql").read_text().strip().split("\n\n")
+    return dict(block.removeprefix("-- ").split("\n", 1) for block in blocks)
+
+
+def load(client: Client, access_method: str, files: dict[str, Path]) -> None:
+    for table, columns in flights.COLUMNS.items():
+        with step(f"Loading {table} into a {access_method} table"):
+            client.execute(f"CREATE TABLE {table} ({columns}) USING {access_method}")
+            client.copy_csv(table, files[table])
+            client.execute(f"VACUUM (ANALYZE) {table}")
+
+
+def print_answer(answer: Answer) -> None:
+    rows = [[value or "" for value in row] for row in answer.rows]
+    print_table([column.name for column in answer.columns], rows)
+
+
+def ask(lake: Client, heap: Client, sql: str) -> bool:
+    """Shows a query's answer and times. Returns whether the engine gave the heap's answer."""
+    print(textwrap.indent(sql, "  "), end="\n\n", flush=True)
+    answer, lake_time = lake.best_of(RUNS, sql)
+    print_answer(answer)
+    expected, heap_time = heap.best_of(RUNS, sql)
+    in_engine = lake.explain(sql).ran_in_engine
+    print(
+        f"\n  lake {lake_time * 1000:,.0f} ms, heap {heap_time * 1000:,.0f} ms"
+        f" ({heap_time / lake_time:.1f}x);"
+        f" {'ran in the engine' if in_engine else 'DID NOT RUN IN THE ENGINE'};"
+        f" {'the answers match' if answer == expected else 'THE HEAP ANSWERS DIFFERENTLY:'}"
+    )
+    if answer != expected:
+        print_answer(expected)
+    return in_engine and answer == expected
+
+
+def print_sizes(lake: Client, heap: Client) -> None:
+    tables = list(flights.COLUMNS)
+    lake_size, heap_size = catalog.lake_size(lake, tables), heap.heap_size(tables)
+    print(
+        f"\n{lake.value('SELECT count(*) FROM flights'):,} flights and their airports take"
+        f" {megabytes(lake_size)} as lake tables and {megabytes(heap_size)} as heap tables"
+        f" ({heap_size / lake_size:.1f}x)."
+    )
+
+
+def print_next_steps(server: Server) -> None:
+    psql = shlex.join([os.path.relpath(program("psql")), server.conninfo(DATABASE)])
+    print(
+        "\nThe server is still running. The lake tables are flights and airports; their twins are"
+        "\nheap.flights and heap.airports. Go on with:"
+        f"\n\n  {psql}\n\n"
+        "Stop it with `make demo-stop`. Another `make demo` starts again from an empty server."
+    )
+
+
+def run(server: Server) -> bool:
+    with step(f"Fetching the flights ({flights.PACKAGE})"):
+        files = flights.fetch(STATE / "csv")
+    with step("Starting a private PostgreSQL server with Tarn"):
+        server.create().start(SETTINGS).create_database(DATABASE)
+    with server.connect(DATABASE) as lake, server.connect(DATABASE) as heap:
+        heap.execute("CREATE SCHEMA heap; SET search_path = heap")
+        load(lake, "lake", files)
+        load(heap, "heap", files)
+        verdicts = []
+        for number, (question, sql) in enumerate(read_questions().items(), 1):
+            print(f"\n{number}. {question}\n")
+            verdicts.append(ask(lake, heap, sql))
+        print_sizes(lake, heap)
+    print(f"{sum(verdicts)} of {len(verdicts)} questions ran in the engine and matched the heap.")
+    print_next_steps(server)
+    return all(verdicts)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m demo", description="Runs Tarn's demo.")
+    parser.add_argument("--stop", action="store_true", help="stop the demo's server")
+    server = Server(STATE / "server")
+    if parser.parse_args().stop:
+        server.stop()
+        print("The demo's server is stopped.")
+        return 0
+    return 0 if run(server) else 1
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except (flights.FetchError, ServerError) as error:
+        sys.exit(str(error))
