@@ -1,0 +1,1 @@
+"""`make bench`: TPC-H on Tarn, on indexed heap tables, and on DuckDB over Tarn's own files."""

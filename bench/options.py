@@ -1,0 +1,72 @@
+"""The benchmark's command line."""
+
+import argparse
+import os
+from dataclasses import dataclass
+
+from tools import tpch
+
+
+@dataclass(frozen=True)
+class Options:
+    scale: float
+    queries: list[int]
+    runs: int
+    threads: int
+    memory_limit: int
+    reuse: str | None
+    skip_heap: bool
+    keep_running: bool
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def query_numbers(text: str) -> list[int]:
+    numbers = [int(number) for number in text.split(",")]
+    if not set(numbers) <= set(tpch.QUERY_NUMBERS):
+        raise argparse.ArgumentTypeError("TPC-H has queries 1 to 22")
+    return numbers
+
+
+def parse() -> Options:
+    parser = argparse.ArgumentParser(
+        prog="python -m bench",
+        description="Runs TPC-H on Tarn, on heap tables and on DuckDB. Fails if an answer differs.",
+    )
+    add = parser.add_argument
+    add("--scale", type=float, default=1, help="the scale factor (default: 1)")
+    add(
+        "--queries",
+        type=query_numbers,
+        default=list(tpch.QUERY_NUMBERS),
+        metavar="N,N",
+        help="only these queries",
+    )
+    add("--runs", type=positive, default=3, help="timed runs of each query (default: 3)")
+    add(
+        "--threads",
+        type=positive,
+        default=min(len(os.sched_getaffinity(0)), 8),
+        help="for each system (default: all cores, up to 8)",
+    )
+    add(
+        "--memory-limit",
+        type=positive,
+        default=1024,
+        metavar="MB",
+        help="for Tarn and DuckDB (default: 1024)",
+    )
+    add(
+        "--reuse",
+        nargs="?",
+        const="all",
+        choices=["all", "heap"],
+        help="keep the tables of the last run at this scale: all, or only the heap's",
+    )
+    add("--skip-heap", action="store_true", help="neither load nor query the heap tables")
+    add("--keep-running", action="store_true", help="leave the server up, and say how to connect")
+    return Options(**vars(parser.parse_args()))
