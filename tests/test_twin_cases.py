@@ -1,0 +1,50 @@
+"""Each script in cases/twin prints the same with lake tables as with heap tables."""
+
+import functools
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support.twin import LEVELS
+from tools.paths import program
+
+CASES = sorted(Path(__file__).parent.glob("cases/twin/*.sql"))
+
+
+def run_script(server, script, options=""):
+    """What psql prints for a script in a new database, errors as their SQLSTATEs."""
+    server.create_database("twin_case")
+    conninfo = f"{server.conninfo('twin_case')} client_encoding=UTF8 options='{options}'"
+    result = subprocess.run(
+        [program("psql"), "--no-psqlrc", "--echo-queries", "--set=VERBOSITY=sqlstate", conninfo],
+        input=script,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        env={},
+    )
+    assert result.returncode == 0, result.stdout[-2000:]
+    return as_heap(result.stdout).splitlines()
+
+
+def as_heap(text):
+    return text.replace("USING lake", "USING heap")
+
+
+@functools.cache
+def heap_output(server, case):
+    script = case.read_text()
+    output = run_script(server, as_heap(script))
+    for sqlstate in re.findall(r"-- fails: (\w{5})", script):
+        assert f"ERROR:  {sqlstate}" in output, "the case no longer shows what it was written for"
+    return output
+
+
+@pytest.mark.parametrize("inline_rows", [1000, 0], ids=["inlining", "files"])
+@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
+def test_case_prints_what_heap_prints(server, case, level, inline_rows):
+    options = f"-c tarn.pushdown={level} -c tarn.inline_rows={inline_rows}"
+    assert run_script(server, case.read_text(), options) == heap_output(server, case)
