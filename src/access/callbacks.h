@@ -1,0 +1,15 @@
+// The table access method's callbacks, a group to a file.
+#pragma once
+
+#include "pg/server.h"
+
+namespace tarn::access {
+
+[[nodiscard]] const TupleTableSlotOps* slot_operations();
+
+void set_scan_callbacks(TableAmRoutine& routine);
+void set_write_callbacks(TableAmRoutine& routine);
+void set_index_callbacks(TableAmRoutine& routine);
+void set_relation_callbacks(TableAmRoutine& routine);
+
+}  // namespace tarn::access

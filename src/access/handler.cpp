@@ -1,0 +1,26 @@
+#include "access/callbacks.h"
+
+namespace tarn::access {
+namespace {
+
+TableAmRoutine make_routine() {
+  TableAmRoutine routine{.type = T_TableAmRoutine,
+                         .slot_callbacks = [](Relation) { return slot_operations(); }};
+  set_scan_callbacks(routine);
+  set_write_callbacks(routine);
+  set_index_callbacks(routine);
+  set_relation_callbacks(routine);
+  return routine;
+}
+
+}  // namespace
+}  // namespace tarn::access
+
+extern "C" {
+PG_FUNCTION_INFO_V1(tarn_lake_handler);
+
+Datum tarn_lake_handler(FunctionCallInfo /*fcinfo*/) {
+  static const TableAmRoutine routine = tarn::access::make_routine();
+  PG_RETURN_POINTER(&routine);
+}
+}

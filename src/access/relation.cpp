@@ -1,0 +1,137 @@
+// The table's own file, its size, and VACUUM.
+#include "access/callbacks.h"
+
+extern "C" {
+#include <access/multixact.h>
+#include <catalog/storage.h>
+#include <catalog/storage_xlog.h>
+#include <commands/vacuum.h>
+#include <optimizer/plancat.h>
+#include <pgstat.h>
+#include <storage/bufmgr.h>
+#include <storage/smgr.h>
+#include <utils/timestamp.h>
+}
+
+#include "pg/relation.h"
+#include "table/contents.h"
+#include "table/generation.h"
+#include "table/overlays.h"
+#include "table/table_scan.h"
+#include "txn/changes.h"
+
+namespace tarn::access {
+namespace {
+
+SMgrRelation create_storage(const RelFileLocator* locator, char persistence) {
+  SMgrRelation storage = RelationCreateStorage(*locator, persistence, true);
+  if (persistence == RELPERSISTENCE_UNLOGGED) {
+    smgrcreate(storage, INIT_FORKNUM, false);
+    log_smgrcreate(locator, INIT_FORKNUM);
+  }
+  return storage;
+}
+
+// For a new table, and for TRUNCATE.
+void set_new_file(Relation relation, const RelFileLocator* locator, char persistence,
+                  TransactionId* frozen_xid, MultiXactId* frozen_multixact) {
+  *frozen_xid = InvalidTransactionId;
+  *frozen_multixact = InvalidMultiXactId;
+  smgrclose(create_storage(locator, persistence));
+  const bool is_new_table = RelFileLocatorEquals(*locator, relation->rd_locator);
+  pg::entry([&] {
+    txn::note(is_new_table ? txn::Change::Definition : txn::Change::Truncation, relation->rd_id);
+  });
+}
+
+void truncate_in_place(Relation relation) {
+  RelationTruncate(relation, 0);
+  pg::entry([&] { txn::note(txn::Change::Truncation, relation->rd_id); });
+}
+
+// For SET TABLESPACE.
+void copy_file(Relation relation, const RelFileLocator* locator) {
+  const char persistence = relation->rd_rel->relpersistence;
+  FlushRelationBuffers(relation);
+  SMgrRelation copy = create_storage(locator, persistence);
+  RelationCopyStorage(RelationGetSmgr(relation), copy, MAIN_FORKNUM, persistence);
+  RelationDropStorage(relation);
+  smgrclose(copy);
+}
+
+void copy_rows(Relation from, Relation to) {
+  const pg::FreshSnapshot snapshot;
+  TupleTableSlot* slot = pg::call(table_slot_create, from, nullptr);
+  const CommandId command = pg::call(GetCurrentCommandId, true);
+  for (TableScan scan(from, nullptr); scan.advance(true);) {
+    pg::check_for_interrupts();
+    scan.read(slot);
+    overlays::insert(to, {&slot, 1}, command);
+  }
+  pg::call(ExecDropSingleTupleTableSlot, slot);
+}
+
+// For VACUUM FULL. The rows stay where they are, so that older snapshots still see them.
+void copy_for_cluster(Relation from, Relation to, Relation /*index*/, bool /*use_sort*/,
+                      TransactionId /*oldest_xmin*/, TransactionId* frozen_xid,
+                      MultiXactId* frozen_multixact, double* rows, double* /*removed_rows*/,
+                      double* /*recently_dead_rows*/) {
+  *frozen_xid = InvalidTransactionId;
+  *frozen_multixact = InvalidMultiXactId;
+  pg::entry([&] {
+    *rows = static_cast<double>(estimate_rows(from));
+    // PostgreSQL is about to forget the defaults that columns were added with.
+    const TupleConstr* constraints = from->rd_att->constr;
+    if (constraints != nullptr && constraints->missing != nullptr) {
+      copy_rows(from, to);
+    } else {
+      copy_generation(from, to);
+    }
+  });
+}
+
+// Must not write the catalog: snapshots ignore the transaction id of a plain VACUUM.
+void vacuum(Relation relation, VacuumParams* /*parameters*/, BufferAccessStrategy /*strategy*/) {
+  const TimestampTz start = GetCurrentTimestamp();
+  const int64_t rows = pg::entry([&] { return estimate_rows(relation); });
+  vac_update_relstats(relation, RelationGetNumberOfBlocks(relation), static_cast<double>(rows), 0, 0,
+                      relation->rd_rel->relhasindex, InvalidTransactionId, InvalidMultiXactId,
+                      nullptr, nullptr, false);
+  pgstat_report_vacuum(relation->rd_id, false, rows, 0, start);
+}
+
+// Counts the blocks that row ids stand for, since ANALYZE samples by block.
+uint64 size(Relation relation, ForkNumber fork) {
+  if (fork != MAIN_FORKNUM && fork != InvalidForkNumber) return 0;
+  const RowId ids = pg::entry([&] {
+    const auto generation = read_generation(relation);
+    return generation ? generation->next_row_id : 0;
+  });
+  return (ids + kRowsPerBlock - 1) / kRowsPerBlock * BLCKSZ;
+}
+
+void estimate_size(Relation relation, int32* widths, BlockNumber* pages, double* rows,
+                   double* all_visible_share) {
+  // As for heap: a plan for a new, empty table should survive its filling.
+  constexpr double kRowsOfNewTable = 1000;
+  *rows = static_cast<double>(pg::entry([&] { return estimate_rows(relation); }));
+  if (*rows == 0 && relation->rd_rel->reltuples < 0) *rows = kRowsOfNewTable;
+  const double bytes = *rows * get_rel_data_width(relation, widths);
+  *pages = static_cast<BlockNumber>(std::min<double>(std::ceil(bytes / BLCKSZ), MaxBlockNumber));
+  *all_visible_share = 0;
+}
+
+}  // namespace
+
+void set_relation_callbacks(TableAmRoutine& routine) {
+  routine.relation_set_new_filelocator = set_new_file;
+  routine.relation_nontransactional_truncate = truncate_in_place;
+  routine.relation_copy_data = copy_file;
+  routine.relation_copy_for_cluster = copy_for_cluster;
+  routine.relation_vacuum = vacuum;
+  routine.relation_size = size;
+  routine.relation_needs_toast_table = [](Relation) { return false; };
+  routine.relation_estimate_size = estimate_size;
+}
+
+}  // namespace tarn::access

@@ -1,0 +1,45 @@
+// The one exception that Tarn's own code raises. pg::entry turns it into a server error.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace tarn {
+
+namespace sqlstate {
+inline constexpr std::string_view kFeatureNotSupported = "0A000";
+inline constexpr std::string_view kSerializationFailure = "40001";
+inline constexpr std::string_view kInsufficientPrivilege = "42501";
+inline constexpr std::string_view kDiskFull = "53100";
+inline constexpr std::string_view kOutOfMemory = "53200";
+inline constexpr std::string_view kProgramLimitExceeded = "54000";
+inline constexpr std::string_view kPrerequisiteState = "55000";
+inline constexpr std::string_view kExternalRoutineFailed = "38000";
+inline constexpr std::string_view kIoError = "58030";
+inline constexpr std::string_view kUndefinedFile = "58P01";
+inline constexpr std::string_view kInternalError = "XX000";
+inline constexpr std::string_view kDataCorrupted = "XX001";
+}  // namespace sqlstate
+
+class Error : public std::runtime_error {
+ public:
+  Error(std::string_view sqlstate, const std::string& message, std::string detail = {},
+        std::string hint = {})
+      : std::runtime_error(message),
+        sqlstate_(sqlstate),
+        detail_(std::move(detail)),
+        hint_(std::move(hint)) {}
+
+  [[nodiscard]] std::string_view sqlstate() const { return sqlstate_; }
+  [[nodiscard]] const std::string& detail() const { return detail_; }
+  [[nodiscard]] const std::string& hint() const { return hint_; }
+
+ private:
+  std::string_view sqlstate_;  // one of the constants above
+  std::string detail_;
+  std::string hint_;
+};
+
+}  // namespace tarn

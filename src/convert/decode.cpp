@@ -1,0 +1,115 @@
+// Codec: from engine vectors to Datums. All of it runs under pg::call.
+#include "convert/codec.h"
+
+extern "C" {
+#include <utils/date.h>
+#include <utils/timestamp.h>
+#include <utils/uuid.h>
+}
+
+#include "convert/encoding.h"
+#include "convert/numeric.h"
+
+namespace tarn {
+namespace {
+
+using Form = Codec::Form;
+
+Datum copy_bytes(std::string_view bytes) {
+  return PointerGetDatum(memcpy(palloc(bytes.size()), &bytes.front(), bytes.size()));
+}
+
+Datum decode_date(int32_t days) {
+  if (days == kInfiniteDate) return DateADTGetDatum(DATEVAL_NOEND);
+  return DateADTGetDatum(days == -kInfiniteDate ? DATEVAL_NOBEGIN : days - kEpochShiftDays);
+}
+
+Datum decode_timestamp(int64_t micros) {
+  if (micros == kInfiniteTimestamp) return TimestampGetDatum(DT_NOEND);
+  return TimestampGetDatum(micros == -kInfiniteTimestamp ? DT_NOBEGIN : micros - kEpochShiftMicros);
+}
+
+Datum decode_uuid(Int128 uuid) {
+  return copy_bytes(bytes_of(uuid_bytes(uuid)));
+}
+
+Datum decode_interval(const engine::Vector& parts, size_t row) {
+  const Interval interval{.time = parts.member(2).at<int64_t>(row),
+                          .day = parts.member(1).at<int32_t>(row),
+                          .month = parts.member(0).at<int32_t>(row)};
+  return copy_bytes(bytes_of(interval));
+}
+
+Datum decode_padded(std::string_view text, size_t padded_length) {
+  return make_varlena(text, padded_length - std::min(padded_length, count_characters(text)));
+}
+
+Datum decode_scalar(const Codec& codec, const engine::Vector& values, size_t row) {
+  switch (codec.form) {
+    case Form::Same:
+      return static_cast<Datum>(load_integer(values.data(), row, codec.type.element().width()));
+    case Form::Numeric:
+      return decimal_to_numeric(
+          {load_integer(values.data(), row, codec.type.element().width()), codec.type.scale});
+    case Form::Date:
+      return decode_date(values.at<int32_t>(row));
+    case Form::Time:
+      return TimeADTGetDatum(values.at<int64_t>(row));
+    case Form::Timestamp:
+      return decode_timestamp(values.at<int64_t>(row));
+    case Form::Uuid:
+      return decode_uuid(values.at<Int128>(row));
+    case Form::Interval:
+      return decode_interval(values, row);
+    case Form::Text:
+    case Form::Bytes:
+      return make_varlena(values.string(row));
+    case Form::Padded:
+      return decode_padded(values.string(row), codec.padded_length);
+    case Form::Printed: {
+      const std::string_view text = values.string(row);
+      return DirectFunctionCall3(codec.parse, CStringGetDatum(pnstrdup(text.begin(), text.size())),
+                                 ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
+    }
+    case Form::Raw:
+      return codec.decode_exact(values.string(row));
+  }
+  std::unreachable();
+}
+
+Datum decode_array(const Codec& codec, const engine::Vector& lists, size_t row) {
+  const Run list = lists.list(row);
+  const engine::Vector elements = lists.elements();
+  auto* values = static_cast<Datum*>(palloc0(list.count * sizeof(Datum)));
+  auto* nulls = static_cast<bool*>(palloc(list.count * sizeof(bool)));
+  for (int64_t i = 0; i < list.count; ++i) {
+    nulls[i] = elements.is_null(list.first + i);
+    if (!nulls[i]) values[i] = decode_scalar(codec, elements, list.first + i);
+  }
+  int length = static_cast<int>(list.count);
+  int lower_bound = 1;
+  const Codec::Shape& shape = codec.element;
+  return PointerGetDatum(construct_md_array(values, nulls, 1, &length, &lower_bound, shape.type,
+                                            shape.length, shape.by_value, shape.alignment));
+}
+
+}  // namespace
+
+Datum Codec::decode(const engine::Vector& values, size_t row) const {
+  return type.is_list ? decode_array(*this, values, row) : decode_scalar(*this, values, row);
+}
+
+Datum Codec::decode_exact(std::string_view bytes) const {
+  if (shape.length < 0) return make_varlena(bytes);
+  if (std::cmp_not_equal(bytes.size(), shape.length)) {
+    ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
+            errmsg("stored value of type %s has %zu bytes", format_type_be(shape.type),
+                   bytes.size()));
+  }
+  if (!shape.by_value) return copy_bytes(bytes);
+  Datum aligned = 0;
+  memcpy(&aligned, &bytes.front(), bytes.size());
+  return fetch_att(&aligned, true, shape.length);
+}
+
+}  // namespace tarn

@@ -1,0 +1,87 @@
+#include "engine/database.h"
+
+#include <format>
+
+#include "engine/division.h"
+#include "engine/feed.h"
+#include "engine/float_functions.h"
+#include "engine/signals.h"
+
+namespace tarn::engine {
+namespace {
+
+using Config = Handle<duckdb_config, duckdb_destroy_config>;
+
+Config configure(const Limits& limits, const std::string& spill_folder) {
+  Config config;
+  if (duckdb_create_config(config.out()) == DuckDBError) throw std::bad_alloc();
+  const auto set = [&](const char* name, const std::string& value) {
+    if (duckdb_set_config(config.get(), name, value.c_str()) == DuckDBError) {
+      throw Error(sqlstate::kInternalError,
+                  std::format("the lake engine does not accept {} = {}", name, value));
+    }
+  };
+  set("autoinstall_known_extensions", "false");
+  set("autoload_known_extensions", "false");
+  set("allow_persistent_secrets", "false");
+  set("memory_limit", std::format("{}B", limits.memory_bytes));
+  set("threads", std::to_string(limits.threads));
+  set("pin_threads", "off");
+  set("temp_directory", spill_folder);
+  if (limits.spill_bytes) set("max_temp_directory_size", std::format("{}B", *limits.spill_bytes));
+  // The kernel already caches local files, once for all backends.
+  set("enable_external_file_cache", "false");
+  return config;
+}
+
+}  // namespace
+
+Database::Database(const Limits& limits, const std::string& spill_folder) : limits_(limits) {
+  const BlockedSignals inherited_by_the_pool;
+  char* message = nullptr;
+  if (duckdb_open_ext(nullptr, database_.out(), configure(limits, spill_folder).get(), &message) ==
+      DuckDBError) {
+    const std::unique_ptr<char, decltype(&duckdb_free)> owned(message, duckdb_free);
+    throw EngineError(DUCKDB_ERROR_INVALID, message);
+  }
+  Connection connection(*this);
+  register_feed(connection.get());
+  register_division(connection.get());
+  register_float_functions(connection.get());
+  // Files never change, so their footers can be kept.
+  connection.run("SET GLOBAL parquet_metadata_cache = true", [](const Chunk&) {});
+}
+
+Connection::Connection(Database& database) : database_(database) {
+  if (duckdb_connect(database.database_.get(), connection_.out()) == DuckDBError) {
+    database.broken_ = true;
+    throw EngineError(DUCKDB_ERROR_CONNECTION, "could not connect to the engine");
+  }
+}
+
+void Connection::run(const std::string& sql, const std::function<void(Chunk)>& consume) {
+  Handle<duckdb_prepared_statement, duckdb_destroy_prepare> statement;
+  Handle<duckdb_result, duckdb_destroy_result> result;
+  if (duckdb_prepare(get(), sql.c_str(), statement.out()) == DuckDBError) {
+    // A failed preparation does not tell the kind of its error; a failed query does.
+    duckdb_query(get(), ("EXPLAIN " + sql).c_str(), result.out());
+    check(result.out());
+    throw EngineError(DUCKDB_ERROR_INVALID, duckdb_prepare_error(statement.get()));
+  }
+  if (duckdb_execute_prepared_streaming(statement.get(), result.out()) == DuckDBError) {
+    check(result.out());
+    throw EngineError(DUCKDB_ERROR_INVALID, "the statement could not be started");
+  }
+  while (duckdb_data_chunk chunk = duckdb_fetch_chunk(result.get())) consume(Chunk(chunk));
+  check(result.out());  // a failure also ends the stream
+}
+
+void Connection::check(duckdb_result* result) {
+  const char* message = duckdb_result_error(result);
+  if (message == nullptr) return;
+  const duckdb_error_type type = duckdb_result_error_type(result);
+  if (type == DUCKDB_ERROR_FATAL || type == DUCKDB_ERROR_INTERNAL) database_.broken_ = true;
+  throw EngineError(type, message);
+}
+
+}  // namespace tarn::engine

@@ -1,0 +1,61 @@
+// An in-memory DuckDB instance, and blocking calls into it.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "engine/chunk.h"
+#include "engine/handle.h"
+
+namespace tarn::engine {
+
+struct Limits {
+  int64_t memory_bytes = 0;
+  int threads = 1;
+  std::optional<int64_t> spill_bytes;
+
+  bool operator==(const Limits&) const = default;
+};
+
+class Database {
+ public:
+  // The engine creates `spill_folder` when it needs it, and removes it on closing.
+  Database(const Limits& limits, const std::string& spill_folder);
+
+  [[nodiscard]] const Limits& limits() const { return limits_; }
+
+  // After an internal error the instance refuses all work.
+  [[nodiscard]] bool is_broken() const { return broken_; }
+
+ private:
+  friend class Connection;
+
+  Limits limits_;
+  Handle<duckdb_database, duckdb_close> database_;
+  std::atomic<bool> broken_ = false;
+};
+
+class Connection {
+ public:
+  explicit Connection(Database& database);
+
+  // Runs one statement and hands over its rows as they come. Throws EngineError.
+  void run(const std::string& sql, const std::function<void(Chunk)>& consume);
+
+  // Stops the running statement, if there is one. Any thread may call it.
+  void interrupt() { duckdb_interrupt(connection_.get()); }
+
+  [[nodiscard]] duckdb_connection get() const { return connection_.get(); }
+
+ private:
+  void check(duckdb_result* result);
+
+  Database& database_;
+  Handle<duckdb_connection, duckdb_disconnect> connection_;
+};
+
+}  // namespace tarn::engine

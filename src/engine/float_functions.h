@@ -1,0 +1,15 @@
+// Floating-point arithmetic that fails where PostgreSQL's does; the engine's own gives infinity or
+// zero. All take doubles.
+//
+//   tarn_add, tarn_subtract, tarn_multiply, tarn_divide
+//   tarn_rint     rounds half to even
+//   tarn_to_real  narrows to a FLOAT
+#pragma once
+
+#include "engine/handle.h"
+
+namespace tarn::engine {
+
+void register_float_functions(duckdb_connection connection);
+
+}  // namespace tarn::engine

@@ -1,0 +1,26 @@
+#include "engine/handle.h"
+
+namespace tarn::engine {
+namespace {
+
+Error describe(duckdb_error_type type, const char* message) {
+  const std::string detail = message != nullptr ? message : "";
+  switch (type) {
+    case DUCKDB_ERROR_OUT_OF_MEMORY:
+      return {sqlstate::kOutOfMemory, "the lake engine ran out of memory",
+              detail.substr(0, detail.find('\n')), "Raise tarn.memory_limit or lower tarn.threads."};
+    case DUCKDB_ERROR_IO:
+      return {sqlstate::kIoError, "the lake engine could not read or write a file", detail};
+    default:
+      return {sqlstate::kExternalRoutineFailed, "the lake engine failed", detail};
+  }
+}
+
+}  // namespace
+
+EngineError::EngineError(duckdb_error_type type, const char* message)
+    : Error(describe(type, message)),
+      is_about_a_value_(type == DUCKDB_ERROR_OUT_OF_RANGE || type == DUCKDB_ERROR_CONVERSION ||
+                        type == DUCKDB_ERROR_INVALID_INPUT || type == DUCKDB_ERROR_DECIMAL) {}
+
+}  // namespace tarn::engine

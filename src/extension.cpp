@@ -1,0 +1,26 @@
+// Loads Tarn into the server.
+#include "pg/server.h"
+
+#include "access/hooks.h"
+#include "pg/settings.h"
+#include "pushdown/planner.h"
+#include "txn/transaction.h"
+
+extern "C" {
+PG_MODULE_MAGIC;
+
+void _PG_init() {
+  // A backend without the hooks could drop a lake table unnoticed.
+  if (!process_shared_preload_libraries_in_progress) {
+    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("tarn must be loaded when the server starts"),
+            errhint("Add tarn to shared_preload_libraries and restart the server."));
+  }
+  tarn::settings::define();
+  tarn::txn::install_callbacks();
+  tarn::access::install_object_hook();
+  tarn::access::install_utility_hook();
+  tarn::access::install_executor_hooks();
+  tarn::pushdown::install_planner_hooks();
+}
+}

@@ -1,0 +1,41 @@
+// The ids of the rows of a file or batch, in row order.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace tarn {
+
+using RowId = int64_t;
+
+// Consecutive row ids or positions.
+struct Run {
+  int64_t first = 0;
+  int64_t count = 0;
+
+  bool operator==(const Run&) const = default;
+  [[nodiscard]] int64_t end() const { return first + count; }
+  [[nodiscard]] bool contains(int64_t value) const { return value >= first && value < end(); }
+};
+
+// Writers reserve ids in growing ranges, so there are few runs. Ids rise with the position.
+class RowIds {
+ public:
+  [[nodiscard]] const std::vector<Run>& runs() const { return runs_; }
+  [[nodiscard]] int64_t size() const { return size_; }
+  [[nodiscard]] RowId first() const { return runs_.front().first; }
+  [[nodiscard]] RowId end() const { return runs_.back().end(); }
+
+  [[nodiscard]] RowId at(int64_t position) const;
+  [[nodiscard]] std::optional<int64_t> position_of(RowId id) const;
+
+  void append(Run run);
+  void truncate(int64_t size);
+
+ private:
+  std::vector<Run> runs_;
+  int64_t size_ = 0;
+};
+
+}  // namespace tarn

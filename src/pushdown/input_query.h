@@ -1,0 +1,20 @@
+// The queries by which PostgreSQL supplies the engine with the rows of other tables.
+#pragma once
+
+#include "translate/context.h"
+
+namespace tarn::pushdown {
+
+// Both select the scan's columns under its own conditions. They ask for no privilege: the plan to
+// fall back on does that.
+
+// For a FROM item with no lake table in it.
+[[nodiscard]] Query* query_for_table(const translate::Scan& scan);
+
+// For a partition or child of a table that also has lake ones.
+[[nodiscard]] Query* query_for_leaf(const translate::Scan& scan, Oid leaf);
+
+// Whether the partition's bounds contradict the scan's own conditions.
+[[nodiscard]] bool is_excluded(const translate::Scan& scan, Oid leaf);
+
+}  // namespace tarn::pushdown

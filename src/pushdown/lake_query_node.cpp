@@ -1,0 +1,228 @@
+#include "pushdown/lake_query.h"
+
+extern "C" {
+#include <commands/explain_format.h>
+}
+
+#include "convert/numeric.h"
+#include "pg/engine_host.h"
+#include "pg/nodes.h"
+#include "pushdown/constants.h"
+#include "pushdown/scan_node.h"
+#include "pushdown/table_source.h"
+#include "sqlgen/printer.h"
+#include "table/file_check.h"
+
+namespace tarn::pushdown {
+namespace {
+
+// Runs under pg::call.
+Datum decode(const translate::Output& output, const engine::Chunk& chunk, size_t row) {
+  if (!output.scale_column) return output.codec.decode(chunk[output.column], row);
+  const Type type = output.codec.type;
+  const int scale = std::clamp(chunk[*output.scale_column].at<int32_t>(row), 0, type.scale);
+  const Int128 stored = load_integer(chunk[output.column].data(), row, type.width());
+  return decimal_to_numeric({stored / kPowersOfTen[type.scale - scale], scale});
+}
+
+class LakeQuery final : public ScanNode {
+ public:
+  LakeQuery(CustomScanState* state, int flags) : ScanNode(state, flags) {
+    for (const List* table : pg::items<List>(field<List>(kQueryTables))) {
+      for (const Node* input : pg::items<Node>(pg::nth<List>(table, kTableInputs))) {
+        pg::append(state->custom_ps, subplan(input));
+      }
+    }
+    if ((flags & EXEC_FLAG_EXPLAIN_ONLY) == 0) return;
+    attempt([&] { static_cast<void>(translate_now(false)); });
+  }
+
+  void explain(List* /*ancestors*/, ExplainState* output) override {
+    List* work = NIL;
+    for (const Node* name : pg::items<Node>(field<List>(kQueryWork))) pg::append(work, strVal(name));
+    pg::call(ExplainPropertyList, "Pushed", work, output);
+    explain_files(output);
+    explain_text("Not Pushed", strVal(field<Node>(kQueryNotPushed)), output);
+    explain_text("Fallback", fallback_reason_, output);
+    if (output->verbose && pg::call(superuser)) explain_text("Engine Query", shown_sql_, output);
+  }
+
+ private:
+  // All that lives as long as one run in the engine, in the order of dependence.
+  struct Running {
+    std::map<const RangeTblEntry*, TableSource> sources;
+    std::vector<translate::Output> outputs;
+    std::unique_ptr<engine::Stream> stream;
+    engine::Chunk chunk;
+    size_t row = 0;
+  };
+
+  template <typename T>
+  [[nodiscard]] T* field(LakeQueryField which) const {
+    return pg::nth<T>(plan().custom_private, which);
+  }
+
+  [[nodiscard]] PlanState* subplan(const Node* number) const {
+    return pg::nth<PlanState>(plan_state()->state->es_subplanstates, intVal(number) - 1);
+  }
+
+  bool produce(TupleTableSlot* slot) override {
+    if (!std::exchange(is_started_, true)) {
+      bool has_row = false;
+      attempt([&] { has_row = start(slot); });
+      if (fallback_reason_.empty()) return has_row;
+    }
+    return fallback_reason_.empty() ? read_from_engine(slot) : read_from_fallback(slot);
+  }
+
+  void start_again() override {
+    if (!std::exchange(is_started_, !fallback_reason_.empty())) return;
+    running_.reset();
+    for (PlanState* child : pg::items<PlanState>(state_->custom_ps)) pg::call(ExecReScan, child);
+  }
+
+  // Turns to PostgreSQL's plan if `step` finds that the engine cannot give its answer.
+  template <typename Step>
+  void attempt(Step step) {
+    try {
+      step();
+      return;
+    } catch (const translate::Refusal& refusal) {
+      fallback_reason_ = refusal.reason;
+    } catch (const engine::EngineError& error) {
+      fallback_reason_ = error.is_about_a_value() ? "a value that the engine cannot compute" : error.what();
+      if (pg::call(superuser)) fallback_reason_ += std::format(" ({})", error.detail().substr(0, error.detail().find('\n')));
+    }
+    running_.reset();
+    drop_store();
+    files_read_ = files_pruned_ = 0;
+    const pg::SwitchContext for_the_query(plan_state()->state->es_query_cxt);
+    // An input can have parallel workers, which the executor finds only among a node's children.
+    for (PlanState* input : pg::items<PlanState>(state_->custom_ps)) pg::call(ExecShutdownNode, input);
+    state_->custom_ps = NIL;
+    pg::append(state_->custom_ps, subplan(field<Node>(kQueryFallback)));
+  }
+
+  struct Statement {
+    std::string sql;
+    std::vector<const DataFile*> files;
+    bool can_fail;
+  };
+
+  // Lists files under the statement's snapshot, and translates with their statistics.
+  Statement translate_now(bool is_running) {
+    const auto in_scratch = row_memory_.reuse();
+    const Query* query = field<Query>(kQueryTree);
+    const std::vector<const RangeTblEntry*> entries = entries_of(query);
+    running_ = std::make_unique<Running>();
+    for (const List* table : pg::items<List>(field<List>(kQueryTables))) {
+      load(entries.at(intVal(list_nth(table, kTableEntry))), table, is_running);
+    }
+
+    const translate::Environment environment{
+        [&](const RangeTblEntry* table, int column) { return source_of(table).stats(column); },
+        [&](Expr* expression) { return compute_constant(expression, plan_state(), is_running); }};
+    const translate::TranslatedQuery translated = translate::translate_query(query, environment);
+    running_->outputs = translated.outputs;
+
+    Statement statement{.can_fail = translated.can_fail};
+    std::vector<std::string> tables;
+    std::vector<std::string> names;
+    for (const translate::Scan& scan : translated.scans) {
+      ChosenFiles chosen = source_of(scan.entry()).choose(scan.pruning);
+      tables.push_back(std::move(chosen.sql));
+      names.emplace_back(pg::call(quote_identifier, scan.entry()->eref->aliasname));
+      statement.files.append_range(chosen.files);
+      files_read_ += std::ssize(chosen.files);
+      files_pruned_ += chosen.pruned;
+    }
+    std::optional<std::string> sql = sqlgen::print(*translated.select, tables);
+    if (!sql) translate::refuse("a very large query");
+    statement.sql = std::move(*sql);
+    if (!is_running || plan_state()->instrument != nullptr) {
+      shown_sql_ = sqlgen::print(*translated.select, names).value_or("");
+    }
+    return statement;
+  }
+
+  void load(const RangeTblEntry* entry, const List* table, bool is_running) {
+    const List* numbers = pg::nth<List>(table, kTableColumns);
+    std::vector<int> columns(list_length(numbers));
+    for (int i = 0; int& column : columns) column = list_nth_int(numbers, i++);
+    TableSource& source = running_->sources.try_emplace(entry, entry, columns).first->second;
+    for (const Oid leaf : pg::oids(pg::nth<List>(table, kTableLeaves))) {
+      source.add_lake_table(leaf, plan_state()->state->es_snapshot);
+    }
+    for (const Node* input : pg::items<Node>(pg::nth<List>(table, kTableInputs))) {
+      if (is_running) source.add_input(subplan(input));
+    }
+  }
+
+  TableSource& source_of(const RangeTblEntry* entry) const {
+    const auto found = running_->sources.find(entry);
+    if (found == running_->sources.end()) translate::refuse("a table that the plan did not foresee");
+    return found->second;
+  }
+
+  // No row may leave while the engine can still fail, since PostgreSQL's plan would repeat it.
+  bool start(TupleTableSlot* slot) {
+    const Statement statement = translate_now(true);
+    for (const DataFile* file : statement.files) check_file(*file);
+    running_->stream = pg::run_in_engine(statement.sql);
+    if (!statement.can_fail) return read_from_engine(slot);
+    while (read_from_engine(slot)) store().append(slot);
+    return false;
+  }
+
+  bool read_from_engine(TupleTableSlot* slot) {
+    if (!running_) return false;
+    Running& run = *running_;
+    if (run.row == run.chunk.rows()) {
+      pg::check_for_interrupts();
+      std::optional<engine::Chunk> chunk = run.stream->next();
+      if (!chunk) {
+        running_.reset();
+        return false;
+      }
+      run.chunk = std::move(*chunk);
+      run.row = 0;
+    }
+    const auto in_row_memory = row_memory_.reuse();
+    pg::call([&] {
+      ExecClearTuple(slot);
+      for (size_t i = 0; i < run.outputs.size(); ++i) {
+        slot->tts_isnull[i] = run.chunk[run.outputs[i].column].is_null(run.row);
+        slot->tts_values[i] = slot->tts_isnull[i] ? 0 : decode(run.outputs[i], run.chunk, run.row);
+      }
+      ExecStoreVirtualTuple(slot);
+    });
+    ++run.row;
+    return true;
+  }
+
+  bool read_from_fallback(TupleTableSlot* slot) const {
+    return pg::call([&] {
+      TupleTableSlot* row = ExecProcNode(pg::nth<PlanState>(state_->custom_ps, 0));
+      if (TupIsNull(row)) return false;
+      const int columns = slot->tts_tupleDescriptor->natts;
+      ExecClearTuple(slot);
+      slot_getsomeattrs(row, columns);
+      std::copy_n(row->tts_values, columns, slot->tts_values);
+      std::copy_n(row->tts_isnull, columns, slot->tts_isnull);
+      ExecStoreVirtualTuple(slot);
+      return true;
+    });
+  }
+
+  bool is_started_ = false;
+  std::string fallback_reason_;  // empty while the engine runs the query
+  std::string shown_sql_;
+  std::unique_ptr<Running> running_;
+  pg::Arena row_memory_;
+};
+
+}  // namespace
+
+const CustomScanMethods kLakeQueryMethods{"LakeQuery", ScanNode::create<LakeQuery>};
+
+}  // namespace tarn::pushdown

@@ -1,0 +1,168 @@
+#include "pushdown/lake_query.h"
+
+extern "C" {
+#include <optimizer/cost.h>
+#include <optimizer/pathnode.h>
+#include <optimizer/paths.h>
+#include <optimizer/planmain.h>
+#include <optimizer/planner.h>
+#include <optimizer/restrictinfo.h>
+#include <optimizer/tlist.h>
+}
+
+#include "pg/nodes.h"
+#include "pg/relation.h"
+#include "pushdown/input_query.h"
+#include "translate/tables.h"
+
+namespace tarn::pushdown {
+namespace {
+
+// The engine's cost for the work that PostgreSQL's plan does besides reading the inputs.
+constexpr double kShareOfPostgresCost = 0.1;
+
+// Below this, estimates are mostly guesses about tables that were never analysed.
+constexpr Cost kNegligibleCost = 200;
+
+// While there is only a path, kQueryFallback and each of kTableInputs is a planner and its path.
+List* planned(PlannerInfo* subroot, Path* path) {
+  return pg::call([&] { return list_make2(subroot, path); });
+}
+
+// As a subplan it gets a range table, locks, invalidation and an executor like any other.
+Node* add_subplan(PlannerGlobal* global, const List* planned) {
+  auto* subroot = pg::nth<PlannerInfo>(planned, 0);
+  auto* path = pg::nth<Path>(planned, 1);
+  global->subplans = lappend(global->subplans, create_plan(subroot, path));
+  global->subpaths = lappend(global->subpaths, path);
+  global->subroots = lappend(global->subroots, subroot);
+  return pg::as<Node>(makeInteger(list_length(global->subplans)));
+}
+
+Plan* make_plan(PlannerInfo* root, RelOptInfo* relation, CustomPath* path, List* targets,
+                List* conditions, List* /*children*/) {
+  List* fields = path->custom_private;
+  const auto replace = [&](ListCell* cell) {
+    lfirst(cell) = add_subplan(root->glob, static_cast<List*>(lfirst(cell)));
+  };
+  for (const List* table : pg::items<List>(pg::nth<List>(fields, kQueryTables))) {
+    const List* inputs = pg::nth<List>(table, kTableInputs);
+    for (int i = 0; i < list_length(inputs); ++i) replace(list_nth_cell(inputs, i));
+  }
+  replace(list_nth_cell(fields, kQueryFallback));
+
+  CustomScan* plan = makeNode(CustomScan);
+  for (TargetEntry* entry : pg::items<TargetEntry>(pg::nth<Query>(fields, kQueryTree)->targetList)) {
+    Var* column = makeVarFromTargetEntry(static_cast<int>(relation->relid), entry);
+    plan->custom_scan_tlist = lappend(
+        plan->custom_scan_tlist, makeTargetEntry(&column->xpr, entry->resno, nullptr, false));
+  }
+  plan->scan.plan.targetlist = targets;
+  plan->scan.plan.qual = extract_actual_clauses(conditions, false);
+  plan->flags = path->flags;
+  // A cursor that does not say SCROLL scrolls if its plan happens to be able to.
+  if (ExecSupportsBackwardScan(static_cast<Plan*>(llast(root->glob->subplans)))) {
+    plan->flags |= CUSTOMPATH_SUPPORT_BACKWARD_SCAN;
+  }
+  plan->custom_private = fields;
+  plan->methods = &kLakeQueryMethods;
+  Planning::current()->has_pushed = true;
+  return &plan->scan.plan;
+}
+
+const CustomPathMethods kPathMethods{.CustomName = "LakeQuery", .PlanCustomPath = make_plan};
+
+// Adds the cost of the table's inputs to `cost`.
+List* plan_table(PlannerInfo* root, const translate::Scan& scan, int place, Cost& cost) {
+  List* columns = NIL;
+  List* leaves = NIL;
+  List* inputs = NIL;
+  const auto add_input = [&](Query* query) {
+    PlannerInfo* subroot = pg::call(subquery_planner, root->glob, query, root, false, 0.0, nullptr);
+    Path* path = pg::call(fetch_upper_rel, subroot, UPPERREL_FINAL, nullptr)->cheapest_total_path;
+    cost += path->total_cost + (path->rows * cpu_operator_cost);
+    pg::append(inputs, planned(subroot, path));
+  };
+  for (const int column : scan.columns) columns = pg::call(lappend_int, columns, column);
+  if (!translate::has_lake_leaf(*scan.entry())) {
+    add_input(query_for_table(scan));
+  } else {
+    for (const Oid leaf : translate::leaves_of(*scan.entry())) {
+      root->glob->relationOids = pg::call(lappend_oid, root->glob->relationOids, leaf);
+      if (is_excluded(scan, leaf)) continue;
+      if (pg::is_lake_table(leaf)) {
+        leaves = pg::call(lappend_oid, leaves, leaf);
+      } else {
+        add_input(query_for_leaf(scan, leaf));
+      }
+    }
+  }
+  return pg::call([&] { return list_make4(makeInteger(place), columns, leaves, inputs); });
+}
+
+List* names_of(const std::set<translate::Work>& work) {
+  constexpr std::array kNames{"filter",   "join",          "subquery", "aggregate",
+                              "distinct", "set operation", "sort",     "limit"};
+  List* names = NIL;
+  for (const translate::Work each : work) {
+    pg::append(names, pg::call(makeString, pg::copy_string(kNames[std::to_underlying(each)])));
+  }
+  return names;
+}
+
+}  // namespace
+
+std::vector<const RangeTblEntry*> entries_of(const Query* query) {
+  std::vector<const RangeTblEntry*> entries;
+  static_cast<void>(pg::any_node(query, [&](Node* node, int /*depth*/) {
+    if (IsA(node, RangeTblEntry)) entries.push_back(pg::as<RangeTblEntry>(node));
+    return false;
+  }));
+  return entries;
+}
+
+void offer_lake_query(PlannerInfo* root, RelOptInfo* relation, const PushedQuery& pushed) {
+  const Split& split = pushed.split;
+  const Path* own = std::ranges::min(pg::items<Path>(relation->pathlist), {}, &Path::total_cost);
+  Path* fallback = pg::as<SubqueryScanPath>(own)->subpath;
+
+  const std::vector<const RangeTblEntry*> entries = entries_of(split.inner);
+  List* tables = NIL;
+  Cost input_cost = 0;
+  std::set<ptrdiff_t> places;
+  for (const translate::Scan& scan : split.scans) {
+    const auto place = std::ranges::find(entries, scan.entry()) - entries.begin();
+    // Each entry has one source, with the columns of one scan.
+    if (!places.insert(place).second) return;
+    pg::append(tables, plan_table(root, scan, static_cast<int>(place), input_cost));
+  }
+  if (input_cost > std::max(own->total_cost, kNegligibleCost)) {
+    Planning::current()->explain_tables_of(
+        split.inner, {"PostgreSQL's plan costs less than handing over its tables"});
+    return;
+  }
+
+  List* fields = NIL;
+  pg::append(fields, pg::copy(split.inner));
+  pg::append(fields, tables);
+  pg::append(fields, planned(relation->subroot, fallback));
+  pg::append(fields, names_of(split.work));
+  pg::append(fields, pg::call(makeString, pg::copy_string(pushed.not_pushed)));
+  pg::call([&] {
+    CustomPath* custom = makeNode(CustomPath);
+    Path& path = custom->path = *own;
+    path.type = T_CustomPath;
+    path.pathtype = T_CustomScan;
+    path.disabled_nodes = 0;
+    path.startup_cost = input_cost + (std::max(own->total_cost - input_cost, 0.0) * kShareOfPostgresCost);
+    path.total_cost = path.startup_cost + (path.rows * cpu_tuple_cost);
+    path.pathkeys = convert_subquery_pathkeys(root, relation, relation->subroot->sort_pathkeys,
+                                              make_tlist_from_pathtarget(fallback->pathtarget));
+    custom->flags = CUSTOMPATH_SUPPORT_PROJECTION;
+    custom->custom_private = fields;
+    custom->methods = &kPathMethods;
+    relation->pathlist = list_make1(custom);
+  });
+}
+
+}  // namespace tarn::pushdown

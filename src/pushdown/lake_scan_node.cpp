@@ -1,0 +1,285 @@
+#include "pushdown/lake_scan.h"
+
+extern "C" {
+#include <access/sysattr.h>
+#include <pgstat.h>
+#include <utils/ruleutils.h>
+}
+
+#include "base/text.h"
+#include "pg/engine_host.h"
+#include "pg/nodes.h"
+#include "pushdown/constants.h"
+#include "pushdown/scan_node.h"
+#include "sqlgen/parquet.h"
+#include "sqlgen/printer.h"
+#include "table/contents.h"
+#include "table/file_check.h"
+#include "table/generation.h"
+#include "translate/translate.h"
+
+namespace tarn::pushdown {
+namespace {
+
+class LakeScan final : public ScanNode {
+ public:
+  LakeScan(CustomScanState* state, int flags)
+      : ScanNode(state, flags), relation_(state->ss.ss_currentRelation) {
+    for (Node* condition : pg::items<Node>(plan().custom_exprs)) {
+      filters_.push_back(
+          {condition, pg::call([&] { return ExecInitQual(list_make1(condition), plan_state()); })});
+    }
+  }
+
+  bool recheck() override { return passes(false); }
+
+  void explain(List* ancestors, ExplainState* output) override {
+    if (!is_prepared_) prepare(false);
+    const auto show = [&](const char* label, bool is_in_engine) {
+      std::vector<Node*> conditions;
+      for (const Filter& filter : filters_) {
+        if (filter.sql.empty() != is_in_engine) conditions.push_back(filter.condition);
+      }
+      if (conditions.empty()) return;
+      List* context =
+          pg::call(set_deparse_context_plan, output->deparse_cxt, plan_state()->plan, ancestors);
+      explain_text(label, pg::call(deparse_expression, pg::conjunction(conditions), context,
+                                   output->verbose, false), output);
+    };
+    show("Engine Filter", true);
+    show("Filter", false);
+    explain_files(output);
+    const std::string planned = strVal(list_nth(plan().custom_private, kScanNotPushed));
+    explain_text("Not Pushed", planned.empty() ? join(refusals_, "; ") : planned, output);
+  }
+
+ private:
+  struct Filter {
+    Node* condition;
+    ExprState* test;
+    std::string sql;  // empty if it stays in PostgreSQL
+  };
+
+  // Consecutive files that one engine query reads.
+  struct FileGroup {
+    std::span<const Piece* const> pieces;
+    FileProjection projection;
+    bool is_filtered;
+    std::unique_ptr<engine::Stream> stream;
+    engine::Chunk chunk;
+    size_t row = 0;
+  };
+
+  bool produce(TupleTableSlot* slot) override {
+    if (!is_prepared_) prepare(true);
+    for (;; pg::check_for_interrupts()) {
+      const bool is_from_file = files_ && read_from_files(slot);
+      if (!is_from_file && !read_from_pack(slot)) {
+        if (next_piece_ == kept_.size()) return false;
+        open_next();
+        continue;
+      }
+      ExecStoreVirtualTuple(slot);
+      slot->tts_tableOid = relation_->rd_id;
+      pg::call([&] { pgstat_count_heap_getnext(relation_); });
+      if (passes(is_from_file && files_->is_filtered)) return true;
+      ExecClearTuple(slot);
+    }
+  }
+
+  void start_again() override {
+    is_prepared_ = false;
+    files_.reset();
+    pack_.reset();
+  }
+
+  bool passes(bool is_filtered) const {
+    ExprContext* context = plan_state()->ps_ExprContext;
+    context->ecxt_scantuple = state_->ss.ss_ScanTupleSlot;
+    return std::ranges::all_of(filters_, [&](const Filter& filter) {
+      return (is_filtered && !filter.sql.empty()) || pg::call(ExecQualAndReset, filter.test, context);
+    });
+  }
+
+  // Parameters can differ from one run to the next, and the filters and the files with them.
+  void prepare(bool is_running) {
+    if (!pieces_) pieces_ = list_pieces(relation_, plan_state()->state->es_snapshot);
+    if (is_running) pg::call([&] { pgstat_count_heap_scan(relation_); });
+    const Condition pruning = translate_filters(is_running);
+    kept_.clear();
+    for (const Piece& piece : *pieces_) {
+      const DataFile* file = piece.file();
+      const auto stats_of = [&](int column) { return stats_in_file(*file, relation_->rd_att, column); };
+      const bool is_kept = file == nullptr || may_match(pruning, stats_of);
+      if (is_kept) kept_.push_back(&piece);
+      if (file != nullptr) ++(is_kept ? files_read_ : files_pruned_);
+    }
+    next_piece_ = 0;
+    is_prepared_ = true;
+  }
+
+  Condition translate_filters(bool is_running) {
+    const auto merged_stats = [&](const RangeTblEntry* /*table*/, int column) {
+      ColumnStats stats;
+      for (const Piece& piece : *pieces_) {
+        if (piece.file() != nullptr) stats.merge(stats_in_file(*piece.file(), relation_->rd_att, column));
+      }
+      return stats;
+    };
+    const translate::Environment environment{merged_stats, [&](Expr* expression) {
+                                               return compute_constant(expression, plan_state(), is_running);
+                                             }};
+    Condition pruning;
+    filtered_columns_.clear();
+    const bool has_files = std::ranges::any_of(*pieces_, &Piece::file);
+    const auto in_scratch = row_memory_.reuse();
+    for (Filter& filter : filters_) {
+      filter.sql.clear();
+      if (is_running && !has_files) continue;
+      try {
+        translate::TranslatedFilter pushed = translate::translate_filter(filter.condition, environment);
+        filter.sql = sqlgen::print(pushed.sql).value_or("");
+        filtered_columns_.merge(pushed.columns);
+        pruning.parts.push_back(std::move(pushed.pruning));
+      } catch (const translate::Refusal& refusal) {
+        refusals_.insert(refusal.reason);
+      }
+    }
+    return pruning;
+  }
+
+  // The columns that PostgreSQL looks at.
+  Attributes wanted_columns(bool is_filtered) {
+    Bitmapset* used = nullptr;
+    const auto collect = [&](const void* expression) {
+      pg::call(pull_varattnos, pg::as<Node>(expression), plan().scan.scanrelid, &used);
+    };
+    collect(plan().scan.plan.targetlist);
+    for (const Filter& filter : filters_) {
+      if (!is_filtered || filter.sql.empty()) collect(filter.condition);
+    }
+    const auto uses = [&](int number) {
+      return bms_is_member(number - FirstLowInvalidHeapAttributeNumber, used);
+    };
+    wants_tid_ = uses(SelfItemPointerAttributeNumber);
+    Attributes wanted = attributes_of(relation_->rd_att);
+    std::erase_if(wanted, [&](const Attribute& each) { return !uses(0) && !uses(each.field.id); });
+    return wanted;
+  }
+
+  // The engine does not see a column's irregular values.
+  bool can_filter(const DataFile& file) const {
+    return std::ranges::none_of(filtered_columns_, [&](int column) {
+      return stats_in_file(file, relation_->rd_att, column).has_irregular;
+    });
+  }
+
+  void open_next() {
+    files_.reset();
+    pack_.reset();
+    const Piece& first = *kept_[next_piece_];
+    const size_t start = next_piece_++;
+    if (first.file() == nullptr) {
+      pack_ = {&first, load_pack(first), first.visible.begin(), first.visible.front().first};
+      return;
+    }
+
+    const auto in_scratch = row_memory_.reuse();
+    const bool is_filtered = can_filter(*first.file());
+    const Attributes wanted = wanted_columns(is_filtered);
+    const FileProjection projection(relation_->rd_att, wanted, *first.file());
+    const auto reads_alike = [&](const Piece& other) {
+      return first.is_whole_file() && other.is_whole_file() &&
+             can_filter(*other.file()) == is_filtered &&
+             FileProjection(relation_->rd_att, wanted, *other.file()).fields() == projection.fields();
+    };
+    while (next_piece_ < kept_.size() && reads_alike(*kept_[next_piece_])) ++next_piece_;
+    files_.emplace(std::span(kept_).subspan(start, next_piece_ - start), projection, is_filtered);
+    files_->stream = pg::run_in_engine(query_for(*files_));
+  }
+
+  std::string query_for(const FileGroup& group) const {
+    std::vector<const DataFile*> files;
+    for (const Piece* piece : group.pieces) check_file(*files.emplace_back(piece->file()));
+
+    std::vector<Field> fields = group.projection.fields();
+    std::vector<std::string> outputs{std::from_range, fields | std::views::transform(&Field::name)};
+    if (wants_tid_) outputs.emplace_back("file_index, file_row_number");
+    std::vector<std::string> conditions{"true"};
+    if (!group.pieces[0]->is_whole_file()) {
+      conditions.push_back(sqlgen::at_positions(group.pieces[0]->visible));
+    }
+    std::string limit;
+    if (group.is_filtered) {
+      for (const int column : filtered_columns_) {
+        if (std::ranges::contains(fields, column, &Field::id)) continue;
+        fields.push_back(field_for_engine(column, attribute_of(relation_->rd_att, column).field.type));
+      }
+      for (const Filter& filter : filters_) {
+        if (!filter.sql.empty()) conditions.push_back(filter.sql);
+      }
+      const int rows = intVal(list_nth(plan().custom_private, kScanRowLimit));
+      const auto is_kept = [](const Filter& filter) { return filter.sql.empty(); };
+      if (rows > 0 && std::ranges::none_of(filters_, is_kept)) limit = std::format(" LIMIT {}", rows);
+    }
+    return std::format("SELECT {} FROM {} t0 WHERE {}{}", outputs.empty() ? "true" : join(outputs, ", "),
+                       sqlgen::read_files(files, fields), join(conditions, " AND "), limit);
+  }
+
+  bool read_from_files(TupleTableSlot* slot) {
+    FileGroup& group = *files_;
+    if (group.row == group.chunk.rows()) {
+      std::optional<engine::Chunk> chunk = group.stream->next();
+      if (!chunk) return false;
+      group.chunk = std::move(*chunk);
+      group.row = 0;
+    }
+    const size_t row = group.row++;
+    const auto in_row_memory = row_memory_.reuse();
+    std::fill_n(slot->tts_isnull, slot->tts_tupleDescriptor->natts, true);
+    group.projection.decode(group.chunk, row, slot->tts_values, slot->tts_isnull);
+    if (wants_tid_) {
+      const size_t column = group.projection.fields().size();
+      const Piece& piece = *group.pieces[group.chunk[column].at<size_t>(row)];
+      slot->tts_tid = tid_of(piece.ids.at(group.chunk[column + 1].at<int64_t>(row)));
+    }
+    return true;
+  }
+
+  bool read_from_pack(TupleTableSlot* slot) {
+    if (!pack_) return false;
+    if (pack_->position == pack_->run->end()) {
+      if (pack_->run + 1 == pack_->piece->visible.end()) return false;
+      pack_->position = (++pack_->run)->first;
+    }
+    pack_->rows->deform(pack_->position, slot->tts_tupleDescriptor, slot->tts_values, slot->tts_isnull);
+    slot->tts_tid = tid_of(pack_->piece->ids.at(pack_->position++));
+    return true;
+  }
+
+  struct OpenPack {
+    const Piece* piece;
+    std::shared_ptr<const RowPack> rows;
+    std::vector<Run>::const_iterator run;
+    int64_t position;
+  };
+
+  Relation relation_;
+  std::vector<Filter> filters_;
+  std::set<int> filtered_columns_;
+  std::set<std::string> refusals_;
+  bool is_prepared_ = false;
+  bool wants_tid_ = false;
+  std::optional<std::vector<Piece>> pieces_;
+  std::vector<const Piece*> kept_;
+  size_t next_piece_ = 0;
+  std::optional<FileGroup> files_;
+  std::optional<OpenPack> pack_;
+  pg::Arena row_memory_;
+};
+
+}  // namespace
+
+const CustomScanMethods kLakeScanMethods{"LakeScan", ScanNode::create<LakeScan>};
+
+}  // namespace tarn::pushdown

@@ -1,0 +1,114 @@
+// Splits queries before planning, and offers the two custom scans during it.
+#include "pushdown/planner.h"
+
+#include "pg/nodes.h"
+#include "pg/relation.h"
+
+extern "C" {
+#include <jit/jit.h>
+#include <optimizer/paths.h>
+#include <optimizer/plancat.h>
+#include <optimizer/planner.h>
+}
+
+#include "pg/settings.h"
+#include "pushdown/constants.h"
+#include "pushdown/lake_query.h"
+#include "pushdown/lake_scan.h"
+#include "pushdown/planning.h"
+#include "translate/tables.h"
+
+namespace tarn::pushdown {
+namespace {
+
+planner_hook_type next_planner = nullptr;
+set_rel_pathlist_hook_type next_pathlist = nullptr;
+get_relation_info_hook_type next_relation_info = nullptr;
+
+bool can_split(const Query* query) {
+  return query->commandType == CMD_SELECT && query->setOperations == nullptr &&
+         query->rowMarks == NIL && !query->hasModifyingCTE && translate::reads_lake_table(query) &&
+         translate::is_self_contained(query);
+}
+
+// From the outside in, so that each part that is pushed is as large as it can be.
+void split_all(Query* statement, ParamListInfo parameters, Planning& planning) {
+  const translate::Environment environment{
+      [](const RangeTblEntry* /*table*/, int /*column*/) { return ColumnStats{}; },
+      [&](Expr* expression) { return guess_constant(expression, parameters); }};
+  std::vector<std::pair<RangeTblEntry*, Query*>> awaited;
+  static_cast<void>(pg::any_node(statement, [&](Node* node, int /*depth*/) {
+    auto* query = pg::as<Query>(node);
+    if (!IsA(node, Query) || !can_split(query)) return false;
+    std::vector<std::string> reasons;
+    std::optional<Split> split = split_query(query, environment, reasons);
+    planning.explain_tables_of(query, reasons);
+    if (!split) return false;
+    *query = *split->outer;
+    if (query != statement) fence(query);
+    awaited.emplace_back(linitial_node(RangeTblEntry, query->rtable),
+                         planning.add(std::move(*split), reasons));
+    return false;
+  }));
+  // Only now, so that the walk did not enter them.
+  for (const auto& [entry, inner] : awaited) entry->subquery = inner;
+}
+
+PlannedStmt* plan(Query* statement, const char* text, int options, ParamListInfo parameters) {
+  const auto proceed = [&] {
+    return (next_planner != nullptr ? next_planner : standard_planner)(statement, text, options,
+                                                                       parameters);
+  };
+  if (settings::pushdown() != settings::Pushdown::On ||
+      !pg::entry([&] { return translate::reads_lake_table(statement); })) {
+    return proceed();
+  }
+  return pg::entry([&] {
+    Planning planning;
+    split_all(statement, parameters, planning);
+    PlannedStmt* planned = pg::call(proceed);
+    // It would compile the plans that are only there to fall back on.
+    if (planning.has_pushed) planned->jitFlags = PGJIT_NONE;
+    return planned;
+  });
+}
+
+// A parallel worker sees neither the leader's overlay nor its engine.
+void keep_out_of_workers(RelOptInfo* relation) {
+  relation->consider_parallel = false;
+  relation->partial_pathlist = NIL;
+  for (Path* path : pg::items<Path>(relation->pathlist)) path->parallel_safe = false;
+}
+
+void add_paths(PlannerInfo* root, RelOptInfo* relation, Index index, RangeTblEntry* entry) {
+  if (next_pathlist != nullptr) next_pathlist(root, relation, index, entry);
+  if (IS_DUMMY_REL(relation)) return;
+  pg::entry([&] {
+    if (entry->rtekind == RTE_SUBQUERY) {
+      PushedQuery* pushed = Planning::find(entry->subquery);
+      if (pushed == nullptr) return;
+      keep_out_of_workers(relation);
+      offer_lake_query(root, relation, *pushed);
+    } else if (entry->rtekind == RTE_RELATION && !entry->inh && pg::is_lake_table(entry->relid)) {
+      keep_out_of_workers(relation);
+      if (settings::pushdown() != settings::Pushdown::Off) offer_lake_scan(root, relation);
+    }
+  });
+}
+
+void describe_relation(PlannerInfo* root, Oid table, bool is_parent, RelOptInfo* relation) {
+  if (next_relation_info != nullptr) next_relation_info(root, table, is_parent, relation);
+  if (pg::entry([&] { return pg::is_lake_table(table); })) relation->rel_parallel_workers = 0;
+}
+
+}  // namespace
+
+void install_planner_hooks() {
+  next_planner = std::exchange(planner_hook, plan);
+  next_pathlist = std::exchange(set_rel_pathlist_hook, add_paths);
+  next_relation_info = std::exchange(get_relation_info_hook, describe_relation);
+  RegisterCustomScanMethods(&kLakeQueryMethods);
+  RegisterCustomScanMethods(&kLakeScanMethods);
+}
+
+}  // namespace tarn::pushdown

@@ -1,0 +1,163 @@
+#include "pushdown/table_source.h"
+
+extern "C" {
+#include <parser/parse_relation.h>
+#include <pgstat.h>
+}
+
+#include "base/text.h"
+#include "pg/engine_host.h"
+#include "pg/nodes.h"
+#include "sqlgen/literal.h"
+#include "sqlgen/parquet.h"
+#include "table/contents.h"
+#include "table/row_reader.h"
+#include "translate/context.h"
+
+namespace tarn::pushdown {
+namespace {
+
+// More than this goes into the engine's own memory, which can spill.
+constexpr size_t kBatchBytes = size_t{16} << 20U;
+
+void require_regular(const ColumnStats& stats) {
+  if (stats.has_irregular) translate::refuse("a stored value that the engine cannot hold");
+}
+
+}  // namespace
+
+TableSource::TableSource(const RangeTblEntry* entry, const std::vector<int>& columns)
+    : entry_(entry), row_stats_(columns.size()) {
+  List* all = NIL;
+  pg::call(expandRTE, pg::as<RangeTblEntry>(entry), 1, 0, VAR_RETURNING_DEFAULT, -1, true, nullptr, &all);
+  for (int index = 0; const int number : columns) {
+    const Var& column = *pg::nth<Var>(all, number - 1);
+    const Codec codec = Codec::of(column.vartype, column.vartypmod);
+    columns_.push_back({index++, field_for_engine(number, codec.type), codec});
+  }
+}
+
+void TableSource::add_lake_table(Oid leaf_oid, Snapshot snapshot) {
+  const pg::OpenRelation opened(leaf_oid, AccessShareLock);
+  Relation relation = opened.get();
+  Leaf& leaf = leaves_.emplace_back(pg::call(CreateTupleDescCopyConstr, relation->rd_att));
+  Attributes in_leaf = columns_;
+  for (Attribute& column : in_leaf) {
+    const int number = pg::call([&] {
+      const auto own = static_cast<AttrNumber>(column.field.id);
+      if (leaf_oid == entry_->relid) return own;
+      return get_attnum(leaf_oid, get_attname(entry_->relid, own, false));
+    });
+    column.index = number - 1;
+    leaf.fields.push_back({number, column.field.name, column.field.type});
+  }
+  const RowEncoder encoder(in_leaf);
+  for (Piece& piece : list_pieces(relation, snapshot)) {
+    if (piece.file() != nullptr) {
+      leaf.files.push_back(std::move(piece));
+    } else {
+      add_pack(piece, relation->rd_att, encoder);
+    }
+  }
+  pg::call([&] { pgstat_count_heap_scan(relation); });
+}
+
+void TableSource::add_pack(const Piece& piece, TupleDesc descriptor, const RowEncoder& encoder) {
+  const std::shared_ptr<const RowPack> pack = load_pack(piece);
+  RowBuffer row(descriptor->natts);
+  for (const Run& run : piece.visible) {
+    for (int64_t position = run.first; position < run.end(); ++position) {
+      pack->deform(position, descriptor, row.values(), row.nulls());
+      append(encoder, row.values(), row.nulls());
+    }
+  }
+}
+
+void TableSource::add_input(PlanState* input) {
+  const RowEncoder encoder(columns_);
+  const auto next = [&]() -> TupleTableSlot* {
+    TupleTableSlot* slot = ExecProcNode(input);
+    if (TupIsNull(slot)) return nullptr;
+    slot_getallattrs(slot);
+    return slot;
+  };
+  const pg::SwitchContext for_the_query(input->state->es_query_cxt);
+  while (const TupleTableSlot* slot = pg::call(next)) append(encoder, slot->tts_values, slot->tts_isnull);
+}
+
+void TableSource::append(const RowEncoder& encoder, const Datum* values, const bool* nulls) {
+  pg::check_for_interrupts();
+  if (!rows_) rows_ = encoder.new_batch();
+  encoder.append(*rows_, values, nulls);
+  if (rows_->memory() > kBatchBytes) hand_over_rows();
+}
+
+void TableSource::hand_over_rows() {
+  if (!rows_) return;
+  for (size_t i = 0; i < columns_.size(); ++i) row_stats_[i].merge(measure(*rows_, i));
+  if (!spool_) spool_.emplace(pg::engine_database(), pg::sleep_until_readable);
+  spool_->add(std::move(rows_));
+}
+
+size_t TableSource::place_of(int column) const {
+  const auto found = std::ranges::find(columns_, column, [](auto& each) { return each.field.id; });
+  if (found == columns_.end()) translate::refuse("a column that the plan did not foresee");
+  return found->index;
+}
+
+ColumnStats TableSource::stats(int column) {
+  hand_over_rows();
+  const size_t place = place_of(column);
+  ColumnStats merged = row_stats_[place];
+  for (const Leaf& leaf : leaves_) {
+    for (const Piece& piece : leaf.files) merged.merge(leaf.stats(piece, place));
+  }
+  return merged;
+}
+
+ChosenFiles TableSource::choose(const Condition& pruning) {
+  hand_over_rows();
+  std::ranges::for_each(row_stats_, require_regular);
+  ChosenFiles chosen;
+  std::vector<std::string> parts;
+  // Leaves whose columns have the same ids are read together.
+  std::vector<std::pair<const Leaf*, std::vector<const DataFile*>>> groups;
+  for (const Leaf& leaf : leaves_) {
+    for (const Piece& piece : leaf.files) {
+      if (!may_match(pruning, [&](int column) { return leaf.stats(piece, place_of(column)); })) {
+        ++chosen.pruned;
+        continue;
+      }
+      for (size_t place = 0; place < columns_.size(); ++place) require_regular(leaf.stats(piece, place));
+      chosen.files.push_back(piece.file());
+      if (!piece.is_whole_file()) {
+        parts.push_back(std::format("{} WHERE {}", sqlgen::read_files(std::array{piece.file()}, leaf.fields),
+                                    sqlgen::at_positions(piece.visible)));
+        continue;
+      }
+      if (groups.empty() || groups.back().first->fields != leaf.fields) groups.push_back({&leaf, {}});
+      groups.back().second.push_back(piece.file());
+    }
+  }
+  const bool has_partial_files = !parts.empty();
+  for (const auto& [leaf, files] : groups) parts.push_back(sqlgen::read_files(files, leaf->fields));
+  if (spool_) parts.append_range(spool_->tables());
+
+  const auto name = [](const Attribute& column) { return column.field.name; };
+  const auto null = [](const Attribute& column) {
+    return std::format("{} AS {}", sqlgen::literal(column.field.type, std::nullopt), column.field.name);
+  };
+  const auto select = [&](const std::string& part) {
+    return std::format("SELECT {} FROM {}", columns_.empty() ? "true" : join(columns_, ", ", name), part);
+  };
+  if (parts.empty()) {
+    chosen.sql = std::format("(SELECT {} WHERE false)", columns_.empty() ? "true" : join(columns_, ", ", null));
+  } else if (parts.size() == 1 && !has_partial_files) {
+    chosen.sql = parts.front();
+  } else {
+    chosen.sql = std::format("({})", join(parts, " UNION ALL ", select));
+  }
+  return chosen;
+}
+
+}  // namespace tarn::pushdown

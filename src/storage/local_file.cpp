@@ -1,0 +1,130 @@
+#include "storage/local_file.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <format>
+#include <system_error>
+#include <vector>
+
+#include "base/bytes.h"
+#include "base/error.h"
+
+namespace tarn::storage {
+namespace {
+
+std::string_view sqlstate_of(int error) {
+  switch (error) {
+    case ENOENT:
+      return sqlstate::kUndefinedFile;
+    case ENOSPC:
+    case EDQUOT:
+      return sqlstate::kDiskFull;
+    case EACCES:
+    case EPERM:
+    case EROFS:
+      return sqlstate::kInsufficientPrivilege;
+    default:
+      return sqlstate::kIoError;
+  }
+}
+
+}  // namespace
+
+void fail(std::string_view action, const std::string& path) {
+  const int error = errno;
+  throw Error(sqlstate_of(error), std::format("could not {} \"{}\": {}", action, path,
+                                              std::generic_category().message(error)));
+}
+
+LocalFile::LocalFile(std::string path, int open_flags, mode_t mode)
+    : path_(std::move(path)), descriptor_(open(path_.c_str(), open_flags | O_CLOEXEC, mode)) {
+  if (descriptor_ < 0) fail("open file", path_);
+}
+
+LocalFile::~LocalFile() { close(descriptor_); }
+
+struct stat LocalFile::status() const {
+  struct stat status{};
+  if (fstat(descriptor_, &status) != 0) fail("stat file", path_);
+  return status;
+}
+
+void LocalFile::read(const std::function<void(std::string_view)>& consume) const {
+  std::vector<char> buffer(size_t{1} << 17U);
+  while (const ssize_t length = ::read(descriptor_, buffer.data(), buffer.size())) {
+    if (length < 0 && errno != EINTR) fail("read file", path_);
+    if (length > 0) consume({buffer.data(), static_cast<size_t>(length)});
+  }
+}
+
+void LocalFile::write(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t length = ::write(descriptor_, bytes.data(), bytes.size());
+    if (length < 0 && errno != EINTR) fail("write file", path_);
+    if (length > 0) bytes.remove_prefix(length);
+  }
+}
+
+void LocalFile::sync() const {
+  while (fsync(descriptor_) != 0) {
+    if (errno != EINTR) fail("fsync", path_);
+  }
+}
+
+void LocalFile::set_mode(mode_t mode) const {
+  if (fchmod(descriptor_, mode) != 0) fail("set the permissions of", path_);
+}
+
+bool LocalFile::try_lock() const {
+  if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return true;
+  if (errno != EWOULDBLOCK) fail("lock file", path_);
+  return false;
+}
+
+uint32_t checksum(const LocalFile& file, const std::function<void()>& between_reads) {
+  uLong crc = 0;
+  file.read([&](std::string_view bytes) {
+    crc = crc32_z(crc, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+    between_reads();
+  });
+  return static_cast<uint32_t>(crc);
+}
+
+std::string parent_of(const std::string& path) {
+  const size_t slash = path.rfind('/', path.find_last_not_of('/'));
+  return slash == std::string::npos ? "./" : path.substr(0, slash + 1);
+}
+
+void sync_folder(const std::string& path) { LocalFile(path, O_RDONLY | O_DIRECTORY).sync(); }
+
+void create_folder(const std::string& path, mode_t mode, bool durable) {
+  const std::string parent = parent_of(path);
+  if (parent != "./" && parent != "/") create_folder(parent, mode, durable);
+  if (mkdir(path.c_str(), mode) != 0 && errno != EEXIST) fail("create directory", path);
+  // Even if it was there: whoever made it may not have got this far.
+  if (durable) sync_folder(parent);
+}
+
+bool remove_path(const std::string& path) noexcept try {
+  std::filesystem::remove_all(path);
+  return true;
+} catch (const std::exception&) {
+  return false;
+}
+
+std::string file_uri(std::string_view path) {
+  constexpr std::string_view kUnreserved =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~/";
+  std::string uri = "file://";
+  for (const char c : path) {
+    uri += kUnreserved.contains(c) ? std::string(1, c) : '%' + to_hex(bytes_of(c));
+  }
+  return uri;
+}
+
+}  // namespace tarn::storage

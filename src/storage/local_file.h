@@ -1,0 +1,57 @@
+// Files on a local file system. Failures are Errors that name the file.
+#pragma once
+
+#include <sys/stat.h>
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace tarn::storage {
+
+// Reports errno, with the SQLSTATE that fits it.
+[[noreturn]] void fail(std::string_view action, const std::string& path);
+
+class LocalFile {
+ public:
+  LocalFile(std::string path, int open_flags, mode_t mode = 0);
+  ~LocalFile();
+  LocalFile(const LocalFile&) = delete;
+  LocalFile& operator=(const LocalFile&) = delete;
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] struct stat status() const;
+
+  // Hands the rest of the file to `consume`, a piece at a time.
+  void read(const std::function<void(std::string_view)>& consume) const;
+  void write(std::string_view bytes) const;
+  void sync() const;
+  void set_mode(mode_t mode) const;
+
+  // An exclusive lock, which ends with this object or its process.
+  [[nodiscard]] bool try_lock() const;
+
+ private:
+  std::string path_;
+  int descriptor_;
+};
+
+// zlib's CRC-32 of the rest of the file. `between_reads` may throw to give up.
+[[nodiscard]] uint32_t checksum(const LocalFile& file, const std::function<void()>& between_reads);
+
+[[nodiscard]] std::string parent_of(const std::string& path);
+
+// Makes the folder's entries durable.
+void sync_folder(const std::string& path);
+
+// Also creates the parents. With `durable`, a crash cannot undo it.
+void create_folder(const std::string& path, mode_t mode, bool durable);
+
+// Removes a file, or a folder with all that it holds. False if something remains.
+bool remove_path(const std::string& path) noexcept;
+
+// file:///…, percent-encoded, for an absolute path.
+[[nodiscard]] std::string file_uri(std::string_view path);
+
+}  // namespace tarn::storage

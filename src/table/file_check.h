@@ -1,0 +1,19 @@
+// Makes sure that a data file is the one that was written, before the engine reads it.
+//
+// Parquet pages carry no checksum, so damage can read as other values. A file is summed once after
+// each server start and whenever the file system says that it changed; backends share the verdict.
+#pragma once
+
+#include "model/data_file.h"
+
+namespace tarn {
+
+// Throws an Error that names the file.
+void check_file(const DataFile& file);
+
+// For the writer, which has just summed the file.
+void trust_file(const DataFile& file);
+
+[[noreturn]] void fail_damaged(const DataFile& file, const std::string& detail);
+
+}  // namespace tarn

@@ -1,0 +1,236 @@
+#include "table/overlay.h"
+
+#include "pg/settings.h"
+#include "table/generation.h"
+#include "table/new_files.h"
+#include "table/row_reader.h"
+
+namespace tarn {
+namespace {
+
+constexpr int64_t kLargestReservation = int64_t{1} << 20U;
+
+// One file at a time is being written, which bounds the memory of a load.
+std::weak_ptr<FileWriter> latest_writer;
+
+// Files end on a row group where they can, so that none has a tiny last one.
+bool is_full(const Batch& buffer) {
+  const size_t groups = buffer.rows() / kRowGroupRows;
+  return buffer.rows() % kRowGroupRows == 0 &&
+         buffer.memory() + (buffer.memory() / groups) > settings::write_buffer_bytes();
+}
+
+}  // namespace
+
+std::shared_ptr<Batch> encode_pack(const RowPack& pack, TupleDesc descriptor,
+                                   const RowEncoder& encoder) {
+  std::shared_ptr<Batch> batch = encoder.new_batch();
+  RowBuffer row(descriptor->natts);
+  for (int64_t i = 0; i < pack.rows(); ++i) {
+    pack.deform(i, descriptor, row.values(), row.nulls());
+    encoder.append(*batch, row.values(), row.nulls());
+  }
+  return batch;
+}
+
+Overlay::Layout::Layout(TupleDesc source) : encoder(attributes_of(source)) {
+  const pg::SwitchContext in_memory(memory.get());
+  descriptor = pg::call(CreateTupleDescCopy, source);
+}
+
+Overlay::Overlay(Relation relation)
+    : owner_(owner_of(relation)), is_temporary_(RelationUsesLocalBuffers(relation)) {}
+
+size_t Overlay::buffered_bytes() const {
+  if (!is_open_) return 0;
+  const Segment& open = segments_.back();
+  return open.pack ? open.pack->memory() : open.buffer->memory();
+}
+
+RowId Overlay::insert(Relation relation, TupleTableSlot* slot, CommandId command) {
+  const SubTransactionId subtransaction = GetCurrentSubTransactionId();
+  if (writes_.empty() || writes_.back().command != command ||
+      writes_.back().subtransaction != subtransaction) {
+    follow_layout(relation);
+    const CommandId latest = writes_.empty() ? command : writes_.back().latest_command;
+    writes_.push_back({rows_, command, std::max(latest, command), subtransaction});
+  }
+  if (spare_ids_.count == 0) {
+    spare_ids_ = reserve_row_ids(relation, next_reservation_);
+    next_reservation_ = std::min(next_reservation_ * 2, kLargestReservation);
+  }
+
+  append(slot);
+  const RowId id = spare_ids_.first;
+  spare_ids_ = {id + 1, spare_ids_.count - 1};
+  Segment& open = segments_.back();
+  open.ids.append({id, 1});
+  ++rows_;
+
+  if (open.pack && open.pack->rows() >= settings::inline_rows()) make_columnar();
+  if (open.buffer && is_full(*open.buffer)) {
+    spill();
+    is_bulk_ = true;
+  }
+  return id;
+}
+
+// A segment never spans a change of columns, which a savepoint could undo.
+void Overlay::follow_layout(Relation relation) {
+  if (layout_ && layout_->descriptor->natts == relation->rd_att->natts &&
+      layout_->encoder.attributes() == attributes_of(relation->rd_att)) {
+    return;
+  }
+  if (is_open_ && segments_.back().buffer) spill();
+  is_open_ = false;
+  layout_ = std::make_unique<Layout>(relation->rd_att);
+}
+
+void Overlay::append(TupleTableSlot* slot) {
+  if (!is_open_) {
+    segments_.push_back(is_bulk_ ? Segment{.buffer = layout_->encoder.new_batch()}
+                                 : Segment{.pack = std::make_shared<RowPack>()});
+    is_open_ = true;
+  }
+  const Segment& open = segments_.back();
+  if (open.pack) {
+    open.pack->append(slot);
+  } else {
+    pg::call(slot_getallattrs, slot);
+    layout_->encoder.append(*open.buffer, slot->tts_values, slot->tts_isnull);
+  }
+}
+
+void Overlay::make_columnar() {
+  Segment& open = segments_.back();
+  open.buffer = encode_pack(*open.pack, layout_->descriptor, layout_->encoder);
+  open.pack.reset();
+}
+
+std::shared_ptr<FileWriter> Overlay::start_file(std::shared_ptr<const Batch> rows,
+                                                const RowIds& ids) const {
+  if (const auto previous = latest_writer.lock()) previous->finish();
+  auto writer = std::make_shared<FileWriter>(
+      std::move(rows), ids,
+      is_temporary_ ? new_files::reserve_temporary_path() : new_files::reserve_path(owner_),
+      enableFsync && !is_temporary_);
+  latest_writer = writer;
+  return writer;
+}
+
+void Overlay::spill() {
+  if (!is_open_) return;
+  Segment& open = segments_.back();
+  if (open.pack) make_columnar();
+  open.writer = start_file(open.buffer, open.ids);
+  open.buffer.reset();
+  is_open_ = false;
+}
+
+std::vector<Run> Overlay::rows_before(CommandId command) const {
+  std::vector<Run> runs;  // built backwards, since hidden rows are nearly always the last
+  int64_t visible_end = rows_;
+  int64_t write_end = rows_;
+  for (const Write& write : std::views::reverse(writes_)) {
+    if (write.latest_command < command) break;
+    if (write.command >= command) {
+      if (visible_end > write_end) runs.push_back({write_end, visible_end - write_end});
+      visible_end = write.first_row;
+    }
+    write_end = write.first_row;
+  }
+  if (visible_end > 0) runs.push_back({0, visible_end});
+  std::ranges::reverse(runs);
+  return runs;
+}
+
+std::vector<Piece> Overlay::pieces_before(CommandId command) {
+  const std::vector<Run> visible = rows_before(command);
+  std::vector<Piece> pieces;
+  int64_t start = 0;
+  for (const Segment& segment : segments_) {
+    Piece piece{.ids = segment.ids};
+    for (const Run& run : visible) {
+      const int64_t first = std::max<int64_t>(run.first - start, 0);
+      const int64_t end = std::min(run.end() - start, segment.ids.size());
+      if (first < end) piece.visible.push_back({first, end - first});
+    }
+    start += segment.ids.size();
+    if (piece.visible.empty()) continue;
+    if (segment.buffer) {
+      spill();
+      is_bulk_ = false;  // a transaction that reads between its writes would make a file of each
+    }
+    if (segment.pack) {
+      piece.rows = segment.pack;
+    } else {
+      piece.rows = segment.writer->finish();
+    }
+    pieces.push_back(std::move(piece));
+  }
+  return pieces;
+}
+
+void Overlay::rewrite_without_aborted_rows(Relation relation, Segment& segment) {
+  const Piece piece{.rows = segment.writer->finish()};
+  const RowEncoder encoder(attributes_of(relation->rd_att));
+  const std::shared_ptr<Batch> kept = encoder.new_batch();
+  RowReader reader(relation->rd_att);
+  RowBuffer row(relation->rd_att->natts);
+  for (int64_t position = 0; position < segment.ids.size(); ++position) {
+    reader.read(piece, position, row.values(), row.nulls());
+    encoder.append(*kept, row.values(), row.nulls());
+  }
+  std::exchange(segment.writer, start_file(kept, segment.ids))->discard();
+}
+
+void Overlay::settle(Relation relation) {
+  return_row_ids(relation, std::exchange(spare_ids_, {}));
+  if (is_open_ && segments_.back().buffer) spill();
+  // The last few rows of a load belong with the rest.
+  if (!is_temporary_ && std::ranges::any_of(segments_, [](auto& s) { return s.writer != nullptr; })) {
+    spill();
+  }
+  for (Segment& segment : segments_) {
+    if (!segment.writer) continue;
+    if (segment.writer->finish()->rows() > segment.ids.size() && !is_temporary_) {
+      rewrite_without_aborted_rows(relation, segment);
+      segment.writer->finish();
+    }
+  }
+}
+
+void Overlay::roll_back(SubTransactionId subtransaction) noexcept {
+  // The table's file may be about to change back to one that has not handed out these ids.
+  spare_ids_ = {};
+  next_reservation_ = 1;
+  int64_t kept = rows_;
+  for (; !writes_.empty() && writes_.back().subtransaction >= subtransaction; writes_.pop_back()) {
+    kept = writes_.back().first_row;
+    is_bulk_ = false;
+  }
+  truncate(kept);
+}
+
+void Overlay::commit() noexcept {
+  writes_.clear();
+  roll_back(TopSubTransactionId);
+  is_bulk_ = false;
+}
+
+void Overlay::truncate(int64_t rows) noexcept {
+  while (!segments_.empty() && rows_ - segments_.back().ids.size() >= rows) {
+    if (segments_.back().writer) segments_.back().writer->discard();
+    rows_ -= segments_.back().ids.size();
+    segments_.pop_back();
+    is_open_ = false;
+  }
+  if (rows_ == rows) return;
+  Segment& last = segments_.back();
+  last.ids.truncate(last.ids.size() - (rows_ - rows));
+  if (last.pack) last.pack->truncate(last.ids.size());
+  if (last.buffer) last.buffer->truncate(last.ids.size());
+  rows_ = rows;
+}
+
+}  // namespace tarn

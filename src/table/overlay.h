@@ -1,0 +1,99 @@
+// The rows that this backend has added to one generation and not yet published.
+//
+// Rows form one sequence, cut into segments. The last may be open: a pack of tuples while the write
+// is small, a columnar buffer after that. A full buffer becomes a file that only the overlay knows.
+// Each row keeps the command and subtransaction that wrote it, so reads never flush anything, and
+// the rows of an aborted subtransaction are always the end of the sequence.
+//
+// A temporary table is never published: its overlay outlives transactions and is all there is of it.
+#pragma once
+
+#include "convert/row_encoder.h"
+#include "table/file_writer.h"
+#include "table/piece.h"
+
+namespace tarn {
+
+class Overlay {
+ public:
+  struct Segment {
+    RowIds ids;  // fewer than its file has, after a rollback
+    std::shared_ptr<RowPack> pack;
+    std::shared_ptr<Batch> buffer;
+    std::shared_ptr<FileWriter> writer;
+  };
+
+  explicit Overlay(Relation relation);
+
+  [[nodiscard]] Oid owner() const { return owner_; }
+  [[nodiscard]] bool is_temporary() const { return is_temporary_; }
+  [[nodiscard]] int64_t rows() const { return rows_; }
+  [[nodiscard]] bool has_new_rows() const { return !writes_.empty(); }
+  [[nodiscard]] const std::vector<Segment>& segments() const { return segments_; }
+
+  // What spill() would free.
+  [[nodiscard]] size_t buffered_bytes() const;
+
+  RowId insert(Relation relation, TupleTableSlot* slot, CommandId command);
+
+  // Starts writing the open segment to a file.
+  void spill();
+
+  // What commands before `command` wrote.
+  [[nodiscard]] std::vector<Piece> pieces_before(CommandId command);
+
+  // Leaves only packs and finished files. Unless temporary, the files hold no aborted rows.
+  void settle(Relation relation);
+
+  // Forgets the rows of this subtransaction and those inside it.
+  void roll_back(SubTransactionId subtransaction) noexcept;
+
+  // For a temporary table: makes its rows part of every later snapshot.
+  void commit() noexcept;
+
+  // Forgets all rows and removes their files.
+  void discard() noexcept { truncate(0); }
+
+ private:
+  // Consecutive rows with the same origin.
+  struct Write {
+    int64_t first_row;
+    CommandId command;
+    CommandId latest_command;  // of this and all earlier writes
+    SubTransactionId subtransaction;
+  };
+
+  // The table's columns as they were when the open segment began.
+  struct Layout {
+    explicit Layout(TupleDesc source);
+
+    pg::Arena memory;
+    TupleDesc descriptor;
+    RowEncoder encoder;
+  };
+
+  void follow_layout(Relation relation);
+  void append(TupleTableSlot* slot);
+  void make_columnar();
+  void rewrite_without_aborted_rows(Relation relation, Segment& segment);
+  std::shared_ptr<FileWriter> start_file(std::shared_ptr<const Batch> rows, const RowIds& ids) const;
+  [[nodiscard]] std::vector<Run> rows_before(CommandId command) const;
+  void truncate(int64_t rows) noexcept;
+
+  Oid owner_;
+  bool is_temporary_;
+  std::unique_ptr<Layout> layout_;
+  std::vector<Segment> segments_;
+  bool is_open_ = false;  // the last segment takes more rows
+  bool is_bulk_ = false;  // this transaction has filled a buffer, so packs are not worth starting
+  std::vector<Write> writes_;
+  int64_t rows_ = 0;
+  Run spare_ids_;
+  int64_t next_reservation_ = 1;
+};
+
+// The rows of a pack, in the columns of `encoder`.
+[[nodiscard]] std::shared_ptr<Batch> encode_pack(const RowPack& pack, TupleDesc descriptor,
+                                                 const RowEncoder& encoder);
+
+}  // namespace tarn

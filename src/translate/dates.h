@@ -1,0 +1,14 @@
+// date, timestamp and timestamptz.
+//
+// The engine computes only on years 1 to 9999, where it agrees with PostgreSQL. Infinities, years
+// BC and the far future make it fail.
+#pragma once
+
+#include "translate/value.h"
+
+namespace tarn::translate {
+
+// Brings values of the three types to one, for comparing.
+void unify_instants(Context& context, std::span<Value> values);
+
+}  // namespace tarn::translate

@@ -1,0 +1,64 @@
+// The FROM and WHERE of one query.
+#pragma once
+
+#include "translate/expression.h"
+
+namespace tarn::translate {
+
+// Runs `step`, and marks what it refuses as part of this stage and clause.
+template <typename Step>
+decltype(auto) in_stage(Stage stage, const void* clause, Step step) {
+  try {
+    return step();
+  } catch (Refusal& refusal) {
+    refusal.stage = stage;
+    refusal.clause = static_cast<const Node*>(clause);
+    throw;
+  }
+}
+
+// As a scope it resolves the columns of ungrouped rows.
+class FromClause final : public Scope {
+ public:
+  // `outer` is the scope that the query stands in, and `outer_from` that query's FROM.
+  FromClause(Context& context, const Query* query, Scope* outer, FromClause* outer_from);
+
+  // Fills the FROM and WHERE of `select`.
+  void translate(ir::Select& select);
+
+  Value variable(const Var* variable) override;
+  std::unique_ptr<Subselect> subselect(const Query* query) override;
+
+  // The WITH queries that are read more than once. It grows as columns are asked for.
+  [[nodiscard]] std::shared_ptr<const ir::CommonTables> common_tables() const { return shared_; }
+
+ private:
+  struct Item {
+    std::function<Value(const Var*)> column;
+    std::optional<int> scan;
+    bool is_supplied = false;  // wholly by PostgreSQL
+  };
+
+  // Scans are numbered as they are met, so those under a join are a range.
+  struct Filterable {
+    size_t first = 0;
+    size_t end = SIZE_MAX;
+  };
+
+  ir::SourcePtr source(Node* node);
+  ir::SourcePtr join(const JoinExpr& node);
+  ir::SourcePtr table(int index, bool is_supplied);
+  ir::SourcePtr derived(int index, std::shared_ptr<Subselect> subselect);
+  ir::SourcePtr common_table(int index);
+  std::optional<ir::Expr> condition(Node* conjunct, Filterable scans);
+  const Item* only_table_of(Node* conjunct) const;
+
+  const Query* query_;
+  Scope* outer_;
+  FromClause* outer_from_;
+  std::map<int, Item> items_;  // by range table index
+  std::map<int, std::shared_ptr<Subselect>> with_queries_;  // by place in WITH
+  std::shared_ptr<ir::CommonTables> shared_ = std::make_shared<ir::CommonTables>();
+};
+
+}  // namespace tarn::translate

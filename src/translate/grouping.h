@@ -1,0 +1,42 @@
+// A GROUP BY or DISTINCT: a query that computes keys and aggregates, and one that reads them.
+#pragma once
+
+#include "translate/expression.h"
+
+namespace tarn::translate {
+
+class Grouping {
+ public:
+  struct Key {
+    Value value;
+    Oid collation;
+  };
+
+  // Makes `input`, which has no outputs yet, compute the groups.
+  Grouping(Context& context, ir::SelectPtr input, const std::vector<Key>& keys);
+
+  // The results below are expressions of this query.
+  [[nodiscard]] const ir::SelectPtr& select() const { return reader_; }
+
+  [[nodiscard]] const Value& key(size_t index) const { return keys_.at(index); }
+
+  // `rows` resolves the call's arguments.
+  [[nodiscard]] Value aggregate(Scope& rows, const Aggref& call);
+
+  // A value that is the same throughout each group.
+  [[nodiscard]] Value any_value(const Value& value);
+
+ private:
+  [[nodiscard]] ir::Expr add(std::string pattern, std::vector<ir::Expr> arguments);
+
+  Context& context_;
+  ir::SelectPtr input_;
+  int alias_;
+  ir::SelectPtr reader_;
+  std::vector<Value> keys_;
+};
+
+// Refuses a clause whose operator is not on the allow-list.
+void require_equality(const List* sort_group_clauses);
+
+}  // namespace tarn::translate

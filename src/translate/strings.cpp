@@ -1,0 +1,129 @@
+// text, varchar and char(n). The engine holds a char(n) without its trailing blanks.
+#include "translate/allow_list.h"
+#include "translate/collations.h"
+
+namespace tarn::translate {
+namespace {
+
+Value apply(const Call& call, const std::string& pattern) {
+  constexpr Bounds kLengths{0, MaxAllocSize};
+  return computed(call.result_type,
+                  ir::call(pattern, call.arguments | std::views::transform(&Value::sql) |
+                                        std::ranges::to<std::vector>()),
+                  kLengths);
+}
+
+Rule plain(const char* pattern) {
+  return [=](const Call& call) { return apply(call, pattern); };
+}
+
+Rule searching(const char* pattern) {
+  return [=](const Call& call) {
+    require_deterministic(call.collation);
+    return apply(call, pattern);
+  };
+}
+
+Value substring(const Call& call) {
+  const int64_t start = constant_integer(call[1], "a start of substring");
+  const int64_t length = call.arguments.size() > 2 ? constant_integer(call[2], "a length") : 0;
+  if (start < 1 || length < 0) refuse("substring from before the start, or of negative length");
+  return apply(call, "substring($*)");
+}
+
+Rule end_of_string(const char* pattern) {
+  return [=](const Call& call) {
+    if (constant_integer(call[1], "a length") == PG_INT32_MIN) refuse("the smallest length");
+    return apply(call, pattern);
+  };
+}
+
+Value split_part(const Call& call) {
+  if (constant_text(call[1], "a delimiter").empty() || constant_integer(call[2], "a field") < 1) {
+    refuse("split_part with an empty delimiter, or a field below 1");
+  }
+  return searching("split_part($*)")(call);
+}
+
+// Beyond ASCII, case depends on the locale.
+Value in_case(const Call& call, const Value& text, const char* pattern) {
+  require_plain_ascii_case(call.collation);
+  const ir::Expr is_not_ascii = ir::call("(strlen($0) <> length($0))", {text.sql});
+  return text.with(ir::call(pattern, {call.context.guard(is_not_ascii, text.sql)}));
+}
+
+struct Pattern {
+  bool has_escape = false;
+  bool ignores_padding = false;
+};
+
+Pattern examine(const std::string& text) {
+  // The engine backtracks over such patterns, and cannot be interrupted meanwhile.
+  constexpr int kMostWildcards = 2;
+  Pattern pattern{.has_escape = text.contains('\\')};
+  int wildcards = 0;
+  bool ends_in_wildcard = false;
+  for (size_t i = 0; i < text.size(); ++i) {
+    ends_in_wildcard = text[i] == '%';
+    wildcards += ends_in_wildcard ? 1 : 0;
+    if (text[i] == '\\' && ++i == text.size()) refuse("a LIKE pattern that ends in an escape");
+  }
+  if ((pattern.has_escape || text.contains('_')) && wildcards > kMostWildcards) {
+    refuse("a LIKE pattern with many wildcards of both kinds");
+  }
+  pattern.ignores_padding = ends_in_wildcard && text.find_first_of(" _") == std::string::npos;
+  return pattern;
+}
+
+Rule like(const char* word, bool ignores_case) {
+  return [=](Call call) {
+    require_deterministic(call.collation);
+    std::string text = constant_text(call[1], "a LIKE pattern");
+    const Pattern pattern = examine(text);
+    Value& subject = call.arguments[0];
+    if (subject.codec.padded_length > 0 && !pattern.ignores_padding) {
+      subject.sql = ir::call("rpad($0, $1, ' ')", {subject.sql, integer(subject.codec.padded_length)});
+    }
+    if (ignores_case) {
+      if (!is_ascii(text)) refuse("an ILIKE pattern beyond ASCII");
+      subject = in_case(call, subject, "lower($0)");
+      for (char& c : text) c = static_cast<char>(pg_ascii_tolower(c));
+      call.arguments[1] = constant(call[1].codec, text);
+    }
+    return apply(call, std::format("($0 {} $1{})", word, pattern.has_escape ? " ESCAPE '\\'" : ""));
+  };
+}
+
+}  // namespace
+
+void allow_text_functions(AllowList& list) {
+  list.add({F_TEXT_BPCHAR}, [](const Call& call) {
+    Value text = computed(TEXTOID, call[0].sql);
+    text.origin = call[0].origin;
+    return text;
+  });
+  list.add({F_TEXTCAT}, plain("($0 || $1)"));
+  list.add({F_TEXTLEN, F_LENGTH_TEXT, F_CHAR_LENGTH_TEXT, F_LENGTH_BPCHAR, F_CHAR_LENGTH_BPCHAR},
+           plain("CAST(length($0) AS INTEGER)"));
+  list.add({F_OCTET_LENGTH_TEXT}, plain("CAST(strlen($0) AS INTEGER)"));
+  list.add({F_BTRIM_TEXT}, plain("trim($0, ' ')"));
+  list.add({F_LTRIM_TEXT}, plain("ltrim($0, ' ')"));
+  list.add({F_RTRIM_TEXT}, plain("rtrim($0, ' ')"));
+  list.add({F_SUBSTRING_TEXT_INT4, F_SUBSTRING_TEXT_INT4_INT4, F_SUBSTR_TEXT_INT4,
+            F_SUBSTR_TEXT_INT4_INT4},
+           substring);
+  list.add({F_LEFT}, end_of_string("left($*)"));
+  list.add({F_RIGHT}, end_of_string("right($*)"));
+  list.add({F_STRPOS, F_POSITION_TEXT_TEXT}, searching("CAST(instr($*) AS INTEGER)"));
+  list.add({F_STARTS_WITH}, searching("starts_with($*)"));
+  list.add({F_REPLACE}, searching("replace($*)"));
+  list.add({F_SPLIT_PART}, split_part);
+  list.add({F_LOWER_TEXT}, [](const Call& call) { return in_case(call, call[0], "lower($0)"); });
+  list.add({F_UPPER_TEXT}, [](const Call& call) { return in_case(call, call[0], "upper($0)"); });
+  list.add({F_TEXTLIKE, F_BPCHARLIKE}, like("LIKE", false));
+  list.add({F_TEXTNLIKE, F_BPCHARNLIKE}, like("NOT LIKE", false));
+  list.add({F_TEXTICLIKE, F_BPCHARICLIKE}, like("LIKE", true));
+  list.add({F_TEXTICNLIKE, F_BPCHARICNLIKE}, like("NOT LIKE", true));
+}
+
+}  // namespace tarn::translate

@@ -1,0 +1,109 @@
+#include "txn/transaction.h"
+
+#include "catalog/storages.h"
+#include "storage/local_file.h"
+#include "table/new_files.h"
+#include "table/overlays.h"
+#include "txn/changes.h"
+#include "txn/publish.h"
+
+namespace tarn::txn {
+namespace {
+
+// What publish() found; used only if the commit then happens.
+std::set<int64_t> living_generations;
+std::set<Oid> emptied_or_altered;
+std::vector<Oid> dropped_storages;
+
+void before_commit() {
+  if (!has_changes_to_publish()) return;
+  living_generations = publish();
+  for (const Change change : {Change::Definition, Change::Truncation}) {
+    emptied_or_altered.insert_range(noted(change));
+  }
+  dropped_storages = noted(Change::StorageDropped);
+  // The extension can have been created again.
+  if (catalog::is_installed()) std::erase(dropped_storages, MyDatabaseId);
+  if (!dropped_storages.empty()) ForceSyncCommit();
+  forget_changes(TopSubTransactionId);
+}
+
+void before_prepare() {
+  if (!has_changes_to_publish()) return;
+  throw Error(sqlstate::kFeatureNotSupported,
+              "cannot PREPARE a transaction that has changed a lake table",
+              "It would keep all other lake transactions from committing.");
+}
+
+void after_commit() {
+  // ON COMMIT DROP and ON COMMIT DELETE ROWS run after publish(), and leave notes of their own.
+  std::set<Oid> ended_late;
+  for (const Change change : {Change::Definition, Change::Truncation}) {
+    ended_late.insert_range(noted(change));
+  }
+  std::erase_if(overlays::all(), [&](auto& entry) {
+    Overlay& overlay = entry.second;
+    const bool was_touched = overlay.has_new_rows() || emptied_or_altered.contains(overlay.owner());
+    if ((was_touched && !living_generations.contains(entry.first)) ||
+        (overlay.is_temporary() && ended_late.contains(overlay.owner()))) {
+      overlay.discard();
+    }
+    overlay.commit();
+    return !overlay.is_temporary() || overlay.rows() == 0;
+  });
+  for (const Oid database : dropped_storages) storage::remove_path(catalog::storage_folder(database));
+}
+
+void roll_back(SubTransactionId subtransaction) {
+  std::erase_if(overlays::all(), [&](auto& entry) {
+    entry.second.roll_back(subtransaction);
+    return entry.second.rows() == 0;
+  });
+  forget_changes(subtransaction);
+}
+
+void end_transaction() {
+  new_files::end_transaction();
+  forget_changes(TopSubTransactionId);
+  living_generations.clear();
+  emptied_or_altered.clear();
+  dropped_storages.clear();
+}
+
+void on_transaction(XactEvent event, void* /*argument*/) {
+  pg::entry([&] {
+    switch (event) {
+      case XACT_EVENT_PRE_COMMIT:
+        before_commit();
+        break;
+      case XACT_EVENT_PRE_PREPARE:
+        before_prepare();
+        break;
+      case XACT_EVENT_COMMIT:
+      case XACT_EVENT_PREPARE:
+        after_commit();
+        end_transaction();
+        break;
+      case XACT_EVENT_ABORT:
+        roll_back(TopSubTransactionId);
+        end_transaction();
+        break;
+      default:
+        break;
+    }
+  });
+}
+
+void on_subtransaction(SubXactEvent event, SubTransactionId subtransaction,
+                       SubTransactionId /*parent*/, void* /*argument*/) {
+  if (event == SUBXACT_EVENT_ABORT_SUB) roll_back(subtransaction);
+}
+
+}  // namespace
+
+void install_callbacks() {
+  RegisterXactCallback(on_transaction, nullptr);
+  RegisterSubXactCallback(on_subtransaction, nullptr);
+}
+
+}  // namespace tarn::txn
