@@ -54,7 +54,7 @@ def test_statement_is_refused(twin, statement):
     assert_fails(twin.lake, statement, FEATURE_NOT_SUPPORTED)
     twin.check("SELECT count(*), sum(n), (SELECT sum(id) FROM parted) FROM t")
     twin.check(
-        """SELECT relname, relhasindex, relhastriggers FROM pg_class
+        """SELECT relname, relkind, relhastriggers FROM pg_class
            WHERE relnamespace = current_schema::regnamespace"""
     )
 

@@ -24,7 +24,8 @@ void warn_of(Oid table, Oid publication) {
 
 void check_publication_statement(Node* statement) {
   const char* name = nullptr;
-  if (IsA(statement, CreatePublicationStmt)) name = pg::as<CreatePublicationStmt>(statement)->pubname;
+  if (IsA(statement, CreatePublicationStmt))
+    name = pg::as<CreatePublicationStmt>(statement)->pubname;
   if (IsA(statement, AlterPublicationStmt)) name = pg::as<AlterPublicationStmt>(statement)->pubname;
   if (name == nullptr) return;
   pg::call(CommandCounterIncrement);
@@ -45,7 +46,8 @@ void check_not_published(Oid table) {
   const pg::OpenRelation relation(table, NoLock);
   if (!pg::call(is_publishable_relation, relation.get())) return;
   const List* lineage = pg::call([&] {
-    return lcons_oid(table, relation->rd_rel->relispartition ? get_partition_ancestors(table) : NIL);
+    return lcons_oid(table,
+                     relation->rd_rel->relispartition ? get_partition_ancestors(table) : NIL);
   });
   List* sweeping = pg::call(GetAllTablesPublications);
   for (const Oid member : pg::oids(lineage)) {

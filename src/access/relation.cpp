@@ -94,8 +94,8 @@ void copy_for_cluster(Relation from, Relation to, Relation /*index*/, bool /*use
 void vacuum(Relation relation, VacuumParams* /*parameters*/, BufferAccessStrategy /*strategy*/) {
   const TimestampTz start = GetCurrentTimestamp();
   const int64_t rows = pg::entry([&] { return estimate_rows(relation); });
-  vac_update_relstats(relation, RelationGetNumberOfBlocks(relation), static_cast<double>(rows), 0, 0,
-                      relation->rd_rel->relhasindex, InvalidTransactionId, InvalidMultiXactId,
+  vac_update_relstats(relation, RelationGetNumberOfBlocks(relation), static_cast<double>(rows), 0,
+                      0, relation->rd_rel->relhasindex, InvalidTransactionId, InvalidMultiXactId,
                       nullptr, nullptr, false);
   pgstat_report_vacuum(relation->rd_id, false, rows, 0, start);
 }

@@ -148,7 +148,9 @@ void set_scan_callbacks(TableAmRoutine& routine) {
   routine.parallelscan_initialize = table_block_parallelscan_initialize;
   routine.parallelscan_reinitialize = table_block_parallelscan_reinitialize;
   routine.tuple_fetch_row_version = fetch_row;
-  routine.tuple_tid_valid = [](TableScanDesc, ItemPointer tid) { return row_id_of(*tid).has_value(); };
+  routine.tuple_tid_valid = [](TableScanDesc, ItemPointer tid) {
+    return row_id_of(*tid).has_value();
+  };
   routine.tuple_get_latest_tid = [](TableScanDesc, ItemPointer) {};  // rows have one version
   routine.tuple_satisfies_snapshot = satisfies_snapshot;
   routine.scan_analyze_next_block = analyze_next_block;

@@ -93,7 +93,9 @@ Datum Row::required(const char* column) const {
 
 int64_t Row::number(const char* column) const { return DatumGetInt64(required(column)); }
 bool Row::flag(const char* column) const { return DatumGetBool(datum(column).value_or(0)); }
-std::string Row::text(const char* column) const { return std::string(payload_of(required(column))); }
+std::string Row::text(const char* column) const {
+  return std::string(payload_of(required(column)));
+}
 
 std::optional<std::string> Row::optional_text(const char* column) const {
   return datum(column).transform([](Datum value) { return std::string(payload_of(value)); });

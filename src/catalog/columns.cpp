@@ -40,8 +40,9 @@ class NeutralSettings {
 
 std::string type_name(const Attribute& attribute, const FormData_pg_attribute& form) {
   const Codec& codec = attribute.codec;
-  const bool is_only_carried = codec.form == Codec::Form::Raw || codec.shape.type == MONEYOID ||
-                               (codec.form == Codec::Form::Printed && codec.type.kind != Kind::Json);
+  const bool is_only_carried =
+      codec.form == Codec::Form::Raw || codec.shape.type == MONEYOID ||
+      (codec.form == Codec::Form::Printed && codec.type.kind != Kind::Json);
   if (codec.shape.type == TIMETZOID) return "timetz";
   if (!is_only_carried) return codec.type.catalog_name();
   return pg::call(format_type_with_typemod, form.atttypid, form.atttypmod);
@@ -50,7 +51,8 @@ std::string type_name(const Attribute& attribute, const FormData_pg_attribute& f
 std::optional<std::string> default_text(Relation relation, const FormData_pg_attribute& form) {
   if (!form.atthasdef || form.attgenerated != '\0') return std::nullopt;
   return pg::call([&] {
-    return deparse_expression(TupleDescGetDefault(relation->rd_att, form.attnum), NIL, false, false);
+    return deparse_expression(TupleDescGetDefault(relation->rd_att, form.attnum), NIL, false,
+                              false);
   });
 }
 
@@ -134,8 +136,8 @@ void add_columns(SnapshotRun& run, int64_t table_id, Relation relation) {
 void sync_columns(SnapshotRun& run, int64_t table_id, Relation relation) {
   const NeutralSettings neutral;
   const auto begin_change = [&](const char* kind, const std::string& column) {
-    run.begin_schema_change(
-        kind, {{"table_name", pg::relation_name(relation)}, {"column_name", column}});
+    run.begin_schema_change(kind,
+                            {{"table_name", pg::relation_name(relation)}, {"column_name", column}});
     if (std::string_view(kind) != "alter_column") mark_evolved(table_id);
   };
   CatalogTable columns("pga_column");

@@ -96,7 +96,8 @@ std::optional<int64_t> live_generation(int64_t table_id) {
 
 void begin_generation(SnapshotRun& run, int64_t table_id, int64_t generation) {
   CatalogTable("tarn_generation")
-      .insert({{"generation", generation}, {"table_id", table_id}, {"begin_snapshot", run.snapshot()}});
+      .insert(
+          {{"generation", generation}, {"table_id", table_id}, {"begin_snapshot", run.snapshot()}});
 }
 
 void end_generation(SnapshotRun& run, int64_t table_id) {

@@ -40,10 +40,10 @@ void create_member_table(const char* name, Oid schema) {
   const Oid extension = get_extension_oid("tarn", false);
   const ObjectAddress owner{ExtensionRelationId, extension, 0};
   const Oid relation = heap_create_with_catalog(
-      name, schema, InvalidOid, InvalidOid, InvalidOid, InvalidOid,
-      owner_of_schema(schema), HEAP_TABLE_AM_OID, CreateTemplateTupleDesc(0), NIL,
-      RELKIND_RELATION, RELPERSISTENCE_PERMANENT, false, false, ONCOMMIT_NOOP, 0, false, false,
-      true, InvalidOid, nullptr);
+      name, schema, InvalidOid, InvalidOid, InvalidOid, InvalidOid, owner_of_schema(schema),
+      HEAP_TABLE_AM_OID, CreateTemplateTupleDesc(0), NIL, RELKIND_RELATION,
+      RELPERSISTENCE_PERMANENT, false, false, ONCOMMIT_NOOP, 0, false, false, true, InvalidOid,
+      nullptr);
   const ObjectAddress proxy{RelationRelationId, relation, 0};
   if (!creating_extension) recordDependencyOn(&proxy, &owner, DEPENDENCY_EXTENSION);
   CommandCounterIncrement();
@@ -69,7 +69,8 @@ int64_t create_proxy(ProxyKind kind, const std::string& object_name) {
 
 void drop_proxy(int64_t proxy_id) {
   const CatalogTable proxies("pga_proxy_table");
-  const std::string name = proxies.one({"pga_proxy_table_pkey", {proxy_id}}).text("proxy_table_name");
+  const std::string name =
+      proxies.one({"pga_proxy_table_pkey", {proxy_id}}).text("proxy_table_name");
   const ObjectAddress proxy{RelationRelationId,
                             pg::call(get_relname_relid, name.c_str(), proxy_schema()), 0};
   if (proxy.objectId == InvalidOid) return;

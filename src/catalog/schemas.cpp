@@ -58,8 +58,8 @@ void sync_schemas(SnapshotRun& run, const std::vector<Oid>& schemas) {
   int64_t snapshot = run.snapshot();
   for (const auto& [row, name] : renamed) versions.update(row, {{"end_snapshot", snapshot++}});
   for (const auto& [row, name] : renamed) {
-    run.begin_schema_change("rename_schema", {{"schema_name", row.text("schema_name")},
-                                              {"new_schema_name", name}});
+    run.begin_schema_change("rename_schema",
+                            {{"schema_name", row.text("schema_name")}, {"new_schema_name", name}});
     versions.insert_changed(row, {{"begin_snapshot", run.snapshot()}, {"schema_name", name}});
     run.record("altered_schema", row.number("schema_id"));
   }

@@ -18,7 +18,8 @@ void read_bounds(const Row& row, Type type, ColumnStats& stats) {
 }
 
 Cells empty_table() {
-  return {{"record_count", int64_t{0}}, {"next_row_id", int64_t{0}}, {"file_size_bytes", int64_t{0}}};
+  return {
+      {"record_count", int64_t{0}}, {"next_row_id", int64_t{0}}, {"file_size_bytes", int64_t{0}}};
 }
 
 Cells column_cells(const ColumnStats& stats, Type type) {
@@ -32,7 +33,8 @@ Cells column_cells(const ColumnStats& stats, Type type) {
 
 // The table's statistics keep no counts, so these only stand for "some" and "none".
 ColumnStats read_column(const Row& row, Type type) {
-  ColumnStats stats{.nulls = row.flag("contains_null") ? 1 : 0, .has_nan = row.flag("contains_nan")};
+  ColumnStats stats{.nulls = row.flag("contains_null") ? 1 : 0,
+                    .has_nan = row.flag("contains_nan")};
   stats.rows = stats.nulls + (row.flag("contains_value") ? 1 : 0);
   read_bounds(row, type, stats);
   return stats;

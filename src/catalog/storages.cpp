@@ -16,7 +16,8 @@ std::string uri_of(const std::string& folder) {
 
 Cells uri_row(int64_t id, const std::string& folder) {
   const std::string uri = uri_of(folder);
-  return {{"uri_id", id}, {"uri", uri}, {"path", uri.substr(strlen("file://"))}, {"scheme", "file"}};
+  return {
+      {"uri_id", id}, {"uri", uri}, {"path", uri.substr(strlen("file://"))}, {"scheme", "file"}};
 }
 
 }  // namespace

@@ -47,7 +47,8 @@ TableEntry add_table(SnapshotRun& run, Relation relation, const std::string& pat
                {"storage_id", kDefaultStorageId},
                {"was_evolution", false},
                {"proxy_table_id", create_proxy(ProxyKind::Table, name)}});
-  CatalogTable("tarn_table").insert({{"relation", relation->rd_id}, {"table_id", id}, {"path", path}});
+  CatalogTable("tarn_table")
+      .insert({{"relation", relation->rd_id}, {"table_id", id}, {"path", path}});
   add_table_stats(id);
   run.record(std::format("created_table:{}.{}", enclose(pg::call(get_namespace_name, schema), '"'),
                          enclose(name, '"')));
@@ -84,7 +85,8 @@ void sync_table_names(SnapshotRun& run, const std::vector<Oid>& relations) {
   CatalogTable versions("pga_table");
   std::vector<Rename> renames;
   for (const Oid relation : relations) {
-    const Row row = versions.one(live_version(registry.one(by_relation(relation)).number("table_id")));
+    const Row row =
+        versions.one(live_version(registry.one(by_relation(relation)).number("table_id")));
     Cells name{{"schema_id", ensure_schema(run, pg::call(get_rel_namespace, relation))},
                {"table_name", pg::call(get_rel_name, relation)}};
     if (row.has(name)) continue;

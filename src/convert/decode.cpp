@@ -29,9 +29,7 @@ Datum decode_timestamp(int64_t micros) {
   return TimestampGetDatum(micros == -kInfiniteTimestamp ? DT_NOBEGIN : micros - kEpochShiftMicros);
 }
 
-Datum decode_uuid(Int128 uuid) {
-  return copy_bytes(bytes_of(uuid_bytes(uuid)));
-}
+Datum decode_uuid(Int128 uuid) { return copy_bytes(bytes_of(uuid_bytes(uuid))); }
 
 Datum decode_interval(const engine::Vector& parts, size_t row) {
   const Interval interval{.time = parts.member(2).at<int64_t>(row),
@@ -102,9 +100,9 @@ Datum Codec::decode(const engine::Vector& values, size_t row) const {
 Datum Codec::decode_exact(std::string_view bytes) const {
   if (shape.length < 0) return make_varlena(bytes);
   if (std::cmp_not_equal(bytes.size(), shape.length)) {
-    ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
-            errmsg("stored value of type %s has %zu bytes", format_type_be(shape.type),
-                   bytes.size()));
+    ereport(
+        ERROR, errcode(ERRCODE_DATA_CORRUPTED),
+        errmsg("stored value of type %s has %zu bytes", format_type_be(shape.type), bytes.size()));
   }
   if (!shape.by_value) return copy_bytes(bytes);
   Datum aligned = 0;

@@ -42,7 +42,8 @@ std::string RowPack::serialize() const {
 void RowPack::append(TupleTableSlot* slot) {
   HeapTuple tuple = pg::call([&] {
     slot_getallattrs(slot);
-    HeapTuple formed = heap_form_tuple(slot->tts_tupleDescriptor, slot->tts_values, slot->tts_isnull);
+    HeapTuple formed =
+        heap_form_tuple(slot->tts_tupleDescriptor, slot->tts_values, slot->tts_isnull);
     if (!HeapTupleHasExternal(formed)) return formed;
     // A TOAST pointer dies with the table that it points into.
     HeapTuple flat = toast_flatten_tuple(formed, slot->tts_tupleDescriptor);

@@ -54,7 +54,8 @@ class Vector {
 class Chunk {
  public:
   Chunk() = default;
-  explicit Chunk(duckdb_data_chunk chunk) : chunk_(chunk), rows_(duckdb_data_chunk_get_size(chunk)) {
+  explicit Chunk(duckdb_data_chunk chunk)
+      : chunk_(chunk), rows_(duckdb_data_chunk_get_size(chunk)) {
     for (idx_t i = 0; i < duckdb_data_chunk_get_column_count(chunk); ++i) {
       columns_.emplace_back(duckdb_data_chunk_get_vector(chunk, i));
     }

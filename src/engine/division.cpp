@@ -72,15 +72,15 @@ void scale_of_quotient(duckdb_function_info info, duckdb_data_chunk input, duckd
   });
 }
 
-
-
 }  // namespace
 
 void register_division(duckdb_connection connection) {
-  std::vector parameters{DUCKDB_TYPE_ANY, DUCKDB_TYPE_INTEGER, DUCKDB_TYPE_ANY, DUCKDB_TYPE_INTEGER};
+  std::vector parameters{DUCKDB_TYPE_ANY, DUCKDB_TYPE_INTEGER, DUCKDB_TYPE_ANY,
+                         DUCKDB_TYPE_INTEGER};
   define_function(connection, "tarn_quotient_scale", parameters, {Kind::Int32}, scale_of_quotient);
   parameters.push_back(DUCKDB_TYPE_INTEGER);
-  define_function(connection, "tarn_quotient", parameters, {Kind::Decimal, kMaxDigits, 0}, quotient);
+  define_function(connection, "tarn_quotient", parameters, {Kind::Decimal, kMaxDigits, 0},
+                  quotient);
 }
 
 }  // namespace tarn::engine

@@ -37,7 +37,8 @@ Checked narrow(double a, double /*unused*/) {
 template <Checked (*kCompute)(double, double), typename Result = double>
 void apply(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output) {
   const Vector a(duckdb_data_chunk_get_vector(input, 0));
-  const Vector b(duckdb_data_chunk_get_vector(input, duckdb_data_chunk_get_column_count(input) - 1));
+  const Vector b(
+      duckdb_data_chunk_get_vector(input, duckdb_data_chunk_get_column_count(input) - 1));
   auto* results = static_cast<Result*>(duckdb_vector_get_data(output));
   const size_t rows = duckdb_data_chunk_get_size(input);
   for (size_t row = 0; row < rows; ++row) {

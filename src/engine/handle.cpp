@@ -8,7 +8,8 @@ Error describe(duckdb_error_type type, const char* message) {
   switch (type) {
     case DUCKDB_ERROR_OUT_OF_MEMORY:
       return {sqlstate::kOutOfMemory, "the lake engine ran out of memory",
-              detail.substr(0, detail.find('\n')), "Raise tarn.memory_limit or lower tarn.threads."};
+              detail.substr(0, detail.find('\n')),
+              "Raise tarn.memory_limit or lower tarn.threads."};
     case DUCKDB_ERROR_IO:
       return {sqlstate::kIoError, "the lake engine could not read or write a file", detail};
     default:

@@ -20,8 +20,9 @@ void Spool::add(std::shared_ptr<const Batch> batch) {
     static int64_t last_number = 0;
     const bool is_first = table_.empty();
     if (is_first) table_ = std::format("spool{}", ++last_number);
-    const std::string sql = is_first ? std::format("CREATE TABLE {} AS FROM {}", table_, newest_->sql())
-                                     : std::format("INSERT INTO {} FROM {}", table_, newest_->sql());
+    const std::string sql = is_first
+                                ? std::format("CREATE TABLE {} AS FROM {}", table_, newest_->sql())
+                                : std::format("INSERT INTO {} FROM {}", table_, newest_->sql());
     Driver(database_, [&](Connection& connection, const std::stop_token& /*stop*/) {
       connection.run(sql, [](const Chunk&) {});
     }).finish(sleep_);

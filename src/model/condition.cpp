@@ -48,8 +48,7 @@ Comparison mirrored(Comparison comparison) {
   }
 }
 
-bool may_match(const Condition& condition,
-               const std::function<ColumnStats(int column)>& stats_of) {
+bool may_match(const Condition& condition, const std::function<ColumnStats(int column)>& stats_of) {
   const auto part_may_match = [&](const Condition& part) { return may_match(part, stats_of); };
   switch (condition.test) {
     case Condition::Test::Compare:

@@ -18,7 +18,8 @@ bool walk(Node* node, void* context) {
   if (IsA(node, RangeTblEntry)) return false;
   if (!IsA(node, Query)) return expression_tree_walker_impl(node, walk, context);
   ++traversal.depth;
-  const bool found = query_tree_walker_impl(as<Query>(node), walk, context, QTW_EXAMINE_RTES_BEFORE);
+  const bool found =
+      query_tree_walker_impl(as<Query>(node), walk, context, QTW_EXAMINE_RTES_BEFORE);
   --traversal.depth;
   return found;
 }

@@ -47,17 +47,15 @@ void define() {
       "\"on\" allows joins and aggregates, \"scan\" only filters, \"off\" nothing.",
       &pushdown_level, std::to_underlying(Pushdown::On), kPushdownLevels.data(), PGC_USERSET,
       GUC_EXPLAIN, nullptr, nullptr, nullptr);
-  DefineCustomIntVariable("tarn.inline_rows",
-                          "Sets the number of rows below which a write makes no file.",
-                          "Smaller writes are kept in the catalog. 0 sends every write to a file.",
-                          &inline_row_count, 1000, 0, 1'000'000, PGC_USERSET, 0, nullptr, nullptr,
-                          nullptr);
-  DefineCustomIntVariable("tarn.write_buffer",
-                          "Sets the memory for rows that wait to be written to a file.",
-                          "A second buffer of this size is being written meanwhile.",
-                          &write_buffer_kilobytes, 64 * kKilobytesPerMegabyte, 64,
-                          1024 * kKilobytesPerMegabyte, PGC_USERSET, GUC_UNIT_KB, nullptr, nullptr,
-                          nullptr);
+  DefineCustomIntVariable(
+      "tarn.inline_rows", "Sets the number of rows below which a write makes no file.",
+      "Smaller writes are kept in the catalog. 0 sends every write to a file.", &inline_row_count,
+      1000, 0, 1'000'000, PGC_USERSET, 0, nullptr, nullptr, nullptr);
+  DefineCustomIntVariable(
+      "tarn.write_buffer", "Sets the memory for rows that wait to be written to a file.",
+      "A second buffer of this size is being written meanwhile.", &write_buffer_kilobytes,
+      64 * kKilobytesPerMegabyte, 64, 1024 * kKilobytesPerMegabyte, PGC_USERSET, GUC_UNIT_KB,
+      nullptr, nullptr, nullptr);
   DefineCustomIntVariable("tarn.memory_limit", "Sets the memory of each backend's engine.",
                           "A query that needs more spills to disk or fails.",
                           &memory_limit_kilobytes, 1024 * kKilobytesPerMegabyte,

@@ -23,7 +23,8 @@ NullableDatum compute_constant(Expr* expression, PlanState* node, bool is_runnin
   return pg::call([&] {
     fix_opfuncids(pg::as<Node>(expression));
     NullableDatum result{};
-    result.value = ExecEvalExpr(ExecInitExpr(expression, node), node->ps_ExprContext, &result.isnull);
+    result.value =
+        ExecEvalExpr(ExecInitExpr(expression, node), node->ps_ExprContext, &result.isnull);
     return result;
   });
 }

@@ -38,7 +38,8 @@ List* targets_of(const translate::Scan& scan) {
     List* targets = NIL;
     for (const int column : scan.columns) {
       const auto number = static_cast<AttrNumber>(list_length(targets) + 1);
-      targets = lappend(targets, makeTargetEntry(pg::nth<Expr>(all, column - 1), number, nullptr, false));
+      targets =
+          lappend(targets, makeTargetEntry(pg::nth<Expr>(all, column - 1), number, nullptr, false));
     }
     return targets;
   });
@@ -91,7 +92,8 @@ bool is_excluded(const translate::Scan& scan, Oid leaf) {
   Node* condition = in_leaf(scan, relation.get(), condition_of(scan));
   return pg::call([&] {
     const auto simplified = [](void* expression) {
-      return make_ands_implicit(pg::as<Expr>(eval_const_expressions(nullptr, pg::as<Node>(expression))));
+      return make_ands_implicit(
+          pg::as<Expr>(eval_const_expressions(nullptr, pg::as<Node>(expression))));
     };
     List* fixed = NIL;  // the plan can outlive what a stable function returns
     for (Node* part : pg::items<Node>(simplified(condition))) {

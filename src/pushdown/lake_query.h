@@ -15,10 +15,10 @@ extern const CustomScanMethods kLakeQueryMethods;
 
 // The members of the plan's custom_private. Plans that it runs are subplans, given by number.
 enum LakeQueryField : uint8_t {
-  kQueryTree,       // translated again at each execution
-  kQueryTables,     // a list of the lists below
-  kQueryFallback,   // PostgreSQL's own plan for the query
-  kQueryWork,       // strings, for EXPLAIN
+  kQueryTree,      // translated again at each execution
+  kQueryTables,    // a list of the lists below
+  kQueryFallback,  // PostgreSQL's own plan for the query
+  kQueryWork,      // strings, for EXPLAIN
   kQueryNotPushed,
 };
 

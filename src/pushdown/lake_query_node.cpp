@@ -39,7 +39,8 @@ class LakeQuery final : public ScanNode {
 
   void explain(List* /*ancestors*/, ExplainState* output) override {
     List* work = NIL;
-    for (const Node* name : pg::items<Node>(field<List>(kQueryWork))) pg::append(work, strVal(name));
+    for (const Node* name : pg::items<Node>(field<List>(kQueryWork)))
+      pg::append(work, strVal(name));
     pg::call(ExplainPropertyList, "Pushed", work, output);
     explain_files(output);
     explain_text("Not Pushed", strVal(field<Node>(kQueryNotPushed)), output);
@@ -90,15 +91,19 @@ class LakeQuery final : public ScanNode {
     } catch (const translate::Refusal& refusal) {
       fallback_reason_ = refusal.reason;
     } catch (const engine::EngineError& error) {
-      fallback_reason_ = error.is_about_a_value() ? "a value that the engine cannot compute" : error.what();
-      if (pg::call(superuser)) fallback_reason_ += std::format(" ({})", error.detail().substr(0, error.detail().find('\n')));
+      fallback_reason_ =
+          error.is_about_a_value() ? "a value that the engine cannot compute" : error.what();
+      if (pg::call(superuser))
+        fallback_reason_ +=
+            std::format(" ({})", error.detail().substr(0, error.detail().find('\n')));
     }
     running_.reset();
     drop_store();
     files_read_ = files_pruned_ = 0;
     const pg::SwitchContext for_the_query(plan_state()->state->es_query_cxt);
     // An input can have parallel workers, which the executor finds only among a node's children.
-    for (PlanState* input : pg::items<PlanState>(state_->custom_ps)) pg::call(ExecShutdownNode, input);
+    for (PlanState* input : pg::items<PlanState>(state_->custom_ps))
+      pg::call(ExecShutdownNode, input);
     state_->custom_ps = NIL;
     pg::append(state_->custom_ps, subplan(field<Node>(kQueryFallback)));
   }
@@ -160,7 +165,8 @@ class LakeQuery final : public ScanNode {
 
   TableSource& source_of(const RangeTblEntry* entry) const {
     const auto found = running_->sources.find(entry);
-    if (found == running_->sources.end()) translate::refuse("a table that the plan did not foresee");
+    if (found == running_->sources.end())
+      translate::refuse("a table that the plan did not foresee");
     return found->second;
   }
 

@@ -52,10 +52,11 @@ Plan* make_plan(PlannerInfo* root, RelOptInfo* relation, CustomPath* path, List*
   replace(list_nth_cell(fields, kQueryFallback));
 
   CustomScan* plan = makeNode(CustomScan);
-  for (TargetEntry* entry : pg::items<TargetEntry>(pg::nth<Query>(fields, kQueryTree)->targetList)) {
+  for (TargetEntry* entry :
+       pg::items<TargetEntry>(pg::nth<Query>(fields, kQueryTree)->targetList)) {
     Var* column = makeVarFromTargetEntry(static_cast<int>(relation->relid), entry);
-    plan->custom_scan_tlist = lappend(
-        plan->custom_scan_tlist, makeTargetEntry(&column->xpr, entry->resno, nullptr, false));
+    plan->custom_scan_tlist = lappend(plan->custom_scan_tlist,
+                                      makeTargetEntry(&column->xpr, entry->resno, nullptr, false));
   }
   plan->scan.plan.targetlist = targets;
   plan->scan.plan.qual = extract_actual_clauses(conditions, false);
@@ -154,7 +155,8 @@ void offer_lake_query(PlannerInfo* root, RelOptInfo* relation, const PushedQuery
     path.type = T_CustomPath;
     path.pathtype = T_CustomScan;
     path.disabled_nodes = 0;
-    path.startup_cost = input_cost + (std::max(own->total_cost - input_cost, 0.0) * kShareOfPostgresCost);
+    path.startup_cost =
+        input_cost + (std::max(own->total_cost - input_cost, 0.0) * kShareOfPostgresCost);
     path.total_cost = path.startup_cost + (path.rows * cpu_tuple_cost);
     path.pathkeys = convert_subquery_pathkeys(root, relation, relation->subroot->sort_pathkeys,
                                               make_tlist_from_pathtarget(fallback->pathtarget));

@@ -43,8 +43,10 @@ class LakeScan final : public ScanNode {
       if (conditions.empty()) return;
       List* context =
           pg::call(set_deparse_context_plan, output->deparse_cxt, plan_state()->plan, ancestors);
-      explain_text(label, pg::call(deparse_expression, pg::conjunction(conditions), context,
-                                   output->verbose, false), output);
+      explain_text(label,
+                   pg::call(deparse_expression, pg::conjunction(conditions), context,
+                            output->verbose, false),
+                   output);
     };
     show("Engine Filter", true);
     show("Filter", false);
@@ -97,7 +99,8 @@ class LakeScan final : public ScanNode {
     ExprContext* context = plan_state()->ps_ExprContext;
     context->ecxt_scantuple = state_->ss.ss_ScanTupleSlot;
     return std::ranges::all_of(filters_, [&](const Filter& filter) {
-      return (is_filtered && !filter.sql.empty()) || pg::call(ExecQualAndReset, filter.test, context);
+      return (is_filtered && !filter.sql.empty()) ||
+             pg::call(ExecQualAndReset, filter.test, context);
     });
   }
 
@@ -109,7 +112,9 @@ class LakeScan final : public ScanNode {
     kept_.clear();
     for (const Piece& piece : *pieces_) {
       const DataFile* file = piece.file();
-      const auto stats_of = [&](int column) { return stats_in_file(*file, relation_->rd_att, column); };
+      const auto stats_of = [&](int column) {
+        return stats_in_file(*file, relation_->rd_att, column);
+      };
       const bool is_kept = file == nullptr || may_match(pruning, stats_of);
       if (is_kept) kept_.push_back(&piece);
       if (file != nullptr) ++(is_kept ? files_read_ : files_pruned_);
@@ -122,13 +127,14 @@ class LakeScan final : public ScanNode {
     const auto merged_stats = [&](const RangeTblEntry* /*table*/, int column) {
       ColumnStats stats;
       for (const Piece& piece : *pieces_) {
-        if (piece.file() != nullptr) stats.merge(stats_in_file(*piece.file(), relation_->rd_att, column));
+        if (piece.file() != nullptr)
+          stats.merge(stats_in_file(*piece.file(), relation_->rd_att, column));
       }
       return stats;
     };
-    const translate::Environment environment{merged_stats, [&](Expr* expression) {
-                                               return compute_constant(expression, plan_state(), is_running);
-                                             }};
+    const translate::Environment environment{
+        merged_stats,
+        [&](Expr* expression) { return compute_constant(expression, plan_state(), is_running); }};
     Condition pruning;
     filtered_columns_.clear();
     const bool has_files = std::ranges::any_of(*pieces_, &Piece::file);
@@ -137,7 +143,8 @@ class LakeScan final : public ScanNode {
       filter.sql.clear();
       if (is_running && !has_files) continue;
       try {
-        translate::TranslatedFilter pushed = translate::translate_filter(filter.condition, environment);
+        translate::TranslatedFilter pushed =
+            translate::translate_filter(filter.condition, environment);
         filter.sql = sqlgen::print(pushed.sql).value_or("");
         filtered_columns_.merge(pushed.columns);
         pruning.parts.push_back(std::move(pushed.pruning));
@@ -191,7 +198,8 @@ class LakeScan final : public ScanNode {
     const auto reads_alike = [&](const Piece& other) {
       return first.is_whole_file() && other.is_whole_file() &&
              can_filter(*other.file()) == is_filtered &&
-             FileProjection(relation_->rd_att, wanted, *other.file()).fields() == projection.fields();
+             FileProjection(relation_->rd_att, wanted, *other.file()).fields() ==
+                 projection.fields();
     };
     while (next_piece_ < kept_.size() && reads_alike(*kept_[next_piece_])) ++next_piece_;
     files_.emplace(std::span(kept_).subspan(start, next_piece_ - start), projection, is_filtered);
@@ -213,16 +221,19 @@ class LakeScan final : public ScanNode {
     if (group.is_filtered) {
       for (const int column : filtered_columns_) {
         if (std::ranges::contains(fields, column, &Field::id)) continue;
-        fields.push_back(field_for_engine(column, attribute_of(relation_->rd_att, column).field.type));
+        fields.push_back(
+            field_for_engine(column, attribute_of(relation_->rd_att, column).field.type));
       }
       for (const Filter& filter : filters_) {
         if (!filter.sql.empty()) conditions.push_back(filter.sql);
       }
       const int rows = intVal(list_nth(plan().custom_private, kScanRowLimit));
       const auto is_kept = [](const Filter& filter) { return filter.sql.empty(); };
-      if (rows > 0 && std::ranges::none_of(filters_, is_kept)) limit = std::format(" LIMIT {}", rows);
+      if (rows > 0 && std::ranges::none_of(filters_, is_kept))
+        limit = std::format(" LIMIT {}", rows);
     }
-    return std::format("SELECT {} FROM {} t0 WHERE {}{}", outputs.empty() ? "true" : join(outputs, ", "),
+    return std::format("SELECT {} FROM {} t0 WHERE {}{}",
+                       outputs.empty() ? "true" : join(outputs, ", "),
                        sqlgen::read_files(files, fields), join(conditions, " AND "), limit);
   }
 
@@ -252,7 +263,8 @@ class LakeScan final : public ScanNode {
       if (pack_->run + 1 == pack_->piece->visible.end()) return false;
       pack_->position = (++pack_->run)->first;
     }
-    pack_->rows->deform(pack_->position, slot->tts_tupleDescriptor, slot->tts_values, slot->tts_isnull);
+    pack_->rows->deform(pack_->position, slot->tts_tupleDescriptor, slot->tts_values,
+                        slot->tts_isnull);
     slot->tts_tid = tid_of(pack_->piece->ids.at(pack_->position++));
     return true;
   }

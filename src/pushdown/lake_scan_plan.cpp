@@ -24,12 +24,14 @@ int row_limit(const PlannerInfo& root) {
   const bool is_all_there_is = bms_membership(root.all_query_rels) == BMS_SINGLETON &&
                                query.sortClause == NIL && query.rowMarks == NIL;
   if (!is_all_there_is || !is_fixed(query.limitCount) || !is_fixed(query.limitOffset)) return 0;
-  return root.limit_tuples > 0 && root.limit_tuples < INT_MAX ? static_cast<int>(root.limit_tuples) : 0;
+  return root.limit_tuples > 0 && root.limit_tuples < INT_MAX ? static_cast<int>(root.limit_tuples)
+                                                              : 0;
 }
 
 Plan* make_plan(PlannerInfo* root, RelOptInfo* relation, CustomPath* path, List* targets,
                 List* conditions, List* /*children*/) {
-  const Index named = relation->top_parent != nullptr ? relation->top_parent->relid : relation->relid;
+  const Index named =
+      relation->top_parent != nullptr ? relation->top_parent->relid : relation->relid;
   char* not_pushed = pg::entry([&] {
     const RangeTblEntry* entry = planner_rt_fetch(named, root);
     if (entry->rtekind != RTE_RELATION) entry = planner_rt_fetch(relation->relid, root);
@@ -50,7 +52,9 @@ const CustomPathMethods kPathMethods{.CustomName = "LakeScan", .PlanCustomPath =
 }  // namespace
 
 void offer_lake_scan(PlannerInfo* root, RelOptInfo* relation) {
-  const auto is_current_of = [](const RestrictInfo* info) { return IsA(info->clause, CurrentOfExpr); };
+  const auto is_current_of = [](const RestrictInfo* info) {
+    return IsA(info->clause, CurrentOfExpr);
+  };
   if (planner_rt_fetch(relation->relid, root)->tablesample != nullptr ||
       std::ranges::any_of(pg::items<RestrictInfo>(relation->baserestrictinfo), is_current_of)) {
     return;

@@ -24,7 +24,8 @@ PushedQuery* Planning::find(const Query* inner) {
 void Planning::explain_tables_of(const Query* query, const std::vector<std::string>& reasons) {
   if (reasons.empty()) return;
   static_cast<void>(pg::any_node(query, [&](Node* node, int /*depth*/) {
-    if (IsA(node, RangeTblEntry)) reasons_[pg::as<RangeTblEntry>(node)->relid] = join(reasons, "; ");
+    if (IsA(node, RangeTblEntry))
+      reasons_[pg::as<RangeTblEntry>(node)->relid] = join(reasons, "; ");
     return false;
   }));
 }

@@ -56,7 +56,8 @@ Node* ScanNode::create_state(CustomScan* plan, Factory factory) {
   state->methods = {
       .CustomName = plan->methods->CustomName,
       .BeginCustomScan = begin,
-      .ExecCustomScan = [](CustomScanState* self) { return ExecScan(&self->ss, next_row, recheck_row); },
+      .ExecCustomScan =
+          [](CustomScanState* self) { return ExecScan(&self->ss, next_row, recheck_row); },
       .EndCustomScan = end_scan,
       .ReScanCustomScan = rescan_rows,
       .ExplainCustomScan = explain_scan};
@@ -97,7 +98,8 @@ void ScanNode::rescan() {
 void ScanNode::end() { drop_store(); }
 
 RowStore& ScanNode::store() {
-  if (!store_) store_.emplace(plan_state()->state, state_->ss.ss_ScanTupleSlot->tts_tupleDescriptor);
+  if (!store_)
+    store_.emplace(plan_state()->state, state_->ss.ss_ScanTupleSlot->tts_tupleDescriptor);
   return *store_;
 }
 

@@ -41,7 +41,6 @@ class ScanNode {
   virtual bool produce(TupleTableSlot* slot) = 0;
   virtual void start_again() = 0;
 
-  
   RowStore& store();
   void drop_store();
 

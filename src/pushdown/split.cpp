@@ -99,7 +99,8 @@ class Splitter {
     bool is_unbroken = kept_.empty() && pushes_grouping_ == is_grouped(query_) &&
                        !query_.hasWindowFuncs && !query_.hasTargetSRFs && !query_.hasDistinctOn;
     for (TargetEntry* entry : pg::items<TargetEntry>(query_.targetList)) {
-      if (is_unbroken && offer_.subqueries && translate::reads_lake_table(entry)) whole_.insert(entry);
+      if (is_unbroken && offer_.subqueries && translate::reads_lake_table(entry))
+        whole_.insert(entry);
     }
 
     if (is_unbroken && offer_.distinct) {
@@ -136,9 +137,9 @@ class Splitter {
 
     for (TargetEntry* entry : pg::items<TargetEntry>(query_.targetList)) {
       TargetEntry* moved = shallow_copy(entry);
-      moved->expr = pg::as<Expr>(whole_.contains(entry)
-                                     ? add_output(entry->expr, entry->resname, entry->ressortgroupref)
-                                     : move_out(entry->expr));
+      moved->expr = pg::as<Expr>(
+          whole_.contains(entry) ? add_output(entry->expr, entry->resname, entry->ressortgroupref)
+                                 : move_out(entry->expr));
       pg::append(outer_->targetList, moved);
     }
     outer_->havingQual = move_out(outer_->havingQual);
@@ -179,7 +180,8 @@ class Splitter {
       if (IsA(node, Aggref) && std::cmp_equal(pg::as<Aggref>(node)->agglevelsup, depth)) {
         return lift_aggregate(*pg::as<Aggref>(node), depth);
       }
-      if (IsA(node, GroupingFunc) && std::cmp_equal(pg::as<GroupingFunc>(node)->agglevelsup, depth)) {
+      if (IsA(node, GroupingFunc) &&
+          std::cmp_equal(pg::as<GroupingFunc>(node)->agglevelsup, depth)) {
         return lift(node, depth);
       }
       return nullptr;
@@ -189,10 +191,11 @@ class Splitter {
   // An exact average travels as a sum and a count. PostgreSQL divides them just as avg() does, with
   // no limit on the digits.
   Node* lift_aggregate(const Aggref& call, int depth) {
-    static const std::map<Oid, std::pair<Oid, Oid>> kSums{{F_AVG_INT2, {F_SUM_INT2, INT8OID}},
-                                                          {F_AVG_INT4, {F_SUM_INT4, INT8OID}},
-                                                          {F_AVG_INT8, {F_SUM_INT8, NUMERICOID}},
-                                                          {F_AVG_NUMERIC, {F_SUM_NUMERIC, NUMERICOID}}};
+    static const std::map<Oid, std::pair<Oid, Oid>> kSums{
+        {F_AVG_INT2, {F_SUM_INT2, INT8OID}},
+        {F_AVG_INT4, {F_SUM_INT4, INT8OID}},
+        {F_AVG_INT8, {F_SUM_INT8, NUMERICOID}},
+        {F_AVG_NUMERIC, {F_SUM_NUMERIC, NUMERICOID}}};
     const auto sum = kSums.find(call.aggfnoid);
     if (sum == kSums.end()) return lift(&call, depth);
     const auto numeric_function = [](Oid function, List* arguments) {
@@ -263,11 +266,11 @@ bool may_join_tables(const Query& query, const Node* conjunct) {
     }
     return false;
   }));
-  return tables.size() > 1 &&
-         (list_length(query.jointree->fromlist) > 1 ||
-          pg::any_node(query.jointree, [](Node* node, int depth) {
-            return depth == 0 && IsA(node, JoinExpr) && pg::as<JoinExpr>(node)->quals == nullptr;
-          }));
+  return tables.size() > 1 && (list_length(query.jointree->fromlist) > 1 ||
+                               pg::any_node(query.jointree, [](Node* node, int depth) {
+                                 return depth == 0 && IsA(node, JoinExpr) &&
+                                        pg::as<JoinExpr>(node)->quals == nullptr;
+                               }));
 }
 
 // False when nothing is left to take back.
@@ -294,8 +297,11 @@ bool is_worth_pushing(const translate::TranslatedQuery& query) {
   const auto is_lake = [](const translate::Scan& scan) {
     return translate::has_lake_leaf(*scan.entry());
   };
-  const auto is_beyond_a_scan = [](Work work) { return work != Work::Filter && work != Work::Limit; };
-  return std::ranges::any_of(query.scans, is_lake) && std::ranges::any_of(query.work, is_beyond_a_scan);
+  const auto is_beyond_a_scan = [](Work work) {
+    return work != Work::Filter && work != Work::Limit;
+  };
+  return std::ranges::any_of(query.scans, is_lake) &&
+         std::ranges::any_of(query.work, is_beyond_a_scan);
 }
 
 }  // namespace

@@ -29,7 +29,8 @@ void require_regular(const ColumnStats& stats) {
 TableSource::TableSource(const RangeTblEntry* entry, const std::vector<int>& columns)
     : entry_(entry), row_stats_(columns.size()) {
   List* all = NIL;
-  pg::call(expandRTE, pg::as<RangeTblEntry>(entry), 1, 0, VAR_RETURNING_DEFAULT, -1, true, nullptr, &all);
+  pg::call(expandRTE, pg::as<RangeTblEntry>(entry), 1, 0, VAR_RETURNING_DEFAULT, -1, true, nullptr,
+           &all);
   for (int index = 0; const int number : columns) {
     const Var& column = *pg::nth<Var>(all, number - 1);
     const Codec codec = Codec::of(column.vartype, column.vartypmod);
@@ -82,7 +83,8 @@ void TableSource::add_input(PlanState* input) {
     return slot;
   };
   const pg::SwitchContext for_the_query(input->state->es_query_cxt);
-  while (const TupleTableSlot* slot = pg::call(next)) append(encoder, slot->tts_values, slot->tts_isnull);
+  while (const TupleTableSlot* slot = pg::call(next))
+    append(encoder, slot->tts_values, slot->tts_isnull);
 }
 
 void TableSource::append(const RowEncoder& encoder, const Datum* values, const bool* nulls) {
@@ -128,14 +130,17 @@ ChosenFiles TableSource::choose(const Condition& pruning) {
         ++chosen.pruned;
         continue;
       }
-      for (size_t place = 0; place < columns_.size(); ++place) require_regular(leaf.stats(piece, place));
+      for (size_t place = 0; place < columns_.size(); ++place)
+        require_regular(leaf.stats(piece, place));
       chosen.files.push_back(piece.file());
       if (!piece.is_whole_file()) {
-        parts.push_back(std::format("{} WHERE {}", sqlgen::read_files(std::array{piece.file()}, leaf.fields),
+        parts.push_back(std::format("{} WHERE {}",
+                                    sqlgen::read_files(std::array{piece.file()}, leaf.fields),
                                     sqlgen::at_positions(piece.visible)));
         continue;
       }
-      if (groups.empty() || groups.back().first->fields != leaf.fields) groups.push_back({&leaf, {}});
+      if (groups.empty() || groups.back().first->fields != leaf.fields)
+        groups.push_back({&leaf, {}});
       groups.back().second.push_back(piece.file());
     }
   }
@@ -145,13 +150,16 @@ ChosenFiles TableSource::choose(const Condition& pruning) {
 
   const auto name = [](const Attribute& column) { return column.field.name; };
   const auto null = [](const Attribute& column) {
-    return std::format("{} AS {}", sqlgen::literal(column.field.type, std::nullopt), column.field.name);
+    return std::format("{} AS {}", sqlgen::literal(column.field.type, std::nullopt),
+                       column.field.name);
   };
   const auto select = [&](const std::string& part) {
-    return std::format("SELECT {} FROM {}", columns_.empty() ? "true" : join(columns_, ", ", name), part);
+    return std::format("SELECT {} FROM {}", columns_.empty() ? "true" : join(columns_, ", ", name),
+                       part);
   };
   if (parts.empty()) {
-    chosen.sql = std::format("(SELECT {} WHERE false)", columns_.empty() ? "true" : join(columns_, ", ", null));
+    chosen.sql = std::format("(SELECT {} WHERE false)",
+                             columns_.empty() ? "true" : join(columns_, ", ", null));
   } else if (parts.size() == 1 && !has_partial_files) {
     chosen.sql = parts.front();
   } else {

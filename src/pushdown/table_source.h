@@ -36,7 +36,7 @@ class TableSource {
 
  private:
   struct Leaf {
-    TupleDesc descriptor;  // a copy, in the memory of the translation
+    TupleDesc descriptor;       // a copy, in the memory of the translation
     std::vector<Field> fields;  // the leaf's ids, under the names of the query's columns
     std::vector<Piece> files;
 

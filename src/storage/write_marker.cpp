@@ -22,9 +22,9 @@ std::unique_ptr<WriteMarker> WriteMarker::create(const std::string& folder, cons
                                                  mode_t mode, bool durable) {
   // A cleanup can take a marker between its creation and its lock.
   for (int attempt = 0;; ++attempt) {
-    auto marker = std::make_unique<WriteMarker>(
-        std::format("{}{}.{}{}", folder, name, attempt, kExtension),
-        O_WRONLY | O_APPEND | O_CREAT | O_EXCL, mode, durable);
+    auto marker =
+        std::make_unique<WriteMarker>(std::format("{}{}.{}{}", folder, name, attempt, kExtension),
+                                      O_WRONLY | O_APPEND | O_CREAT | O_EXCL, mode, durable);
     if (!marker->acquire()) continue;
     if (durable) sync_folder(folder);
     return marker;

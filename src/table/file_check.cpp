@@ -23,7 +23,8 @@ std::atomic<uint64_t>& verdict_for(uint64_t fingerprint) {
   static auto* const verdicts = static_cast<Verdicts*>(pg::call([] {
     bool found = false;
     return GetNamedDSMSegment(
-        "tarn file checks", sizeof(Verdicts), [](void* memory) { new (memory) Verdicts{}; }, &found);
+        "tarn file checks", sizeof(Verdicts), [](void* memory) { new (memory) Verdicts{}; },
+        &found);
   }));
   return (*verdicts)[fingerprint % verdicts->size()];
 }

@@ -24,7 +24,8 @@ Names choose_names(const Batch& rows) {
   std::set<std::string> taken{"__duckdb_field_id"};
   const auto unique = [&](std::string name) {
     const auto folded = [&] {
-      return name | std::views::transform([](char c) { return static_cast<char>(pg_ascii_tolower(c)); }) |
+      return name |
+             std::views::transform([](char c) { return static_cast<char>(pg_ascii_tolower(c)); }) |
              std::ranges::to<std::string>();
     };
     while (!taken.insert(folded()).second) name += '_';
@@ -72,7 +73,8 @@ void read_report(const engine::Chunk& result, const Names& names, DataFile& file
     for (int64_t i = facts.list(leaf).first; i < facts.list(leaf).end(); ++i) {
       if (facts.elements().member(0).string(i) != "column_size_bytes") continue;
       const std::string_view bytes = facts.elements().member(1).string(i);
-      std::from_chars(bytes.begin(), bytes.end(), leaf_bytes[std::string(paths.string(leaf)) + '.']);
+      std::from_chars(bytes.begin(), bytes.end(),
+                      leaf_bytes[std::string(paths.string(leaf)) + '.']);
     }
   }
   for (auto& [id, column] : file.columns) {
@@ -114,7 +116,8 @@ std::map<int, FileColumn> measure_columns(const Batch& rows) {
   return columns;
 }
 
-FileWriter::FileWriter(std::shared_ptr<const Batch> rows, RowIds ids, std::string path, bool durable)
+FileWriter::FileWriter(std::shared_ptr<const Batch> rows, RowIds ids, std::string path,
+                       bool durable)
     : rows_(std::move(rows)),
       draft_{.path = std::move(path), .ids = std::move(ids)},
       durable_(durable) {

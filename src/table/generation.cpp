@@ -45,7 +45,8 @@ MetaPage change_page(Relation relation, Change change) {
   Page page = GenericXLogRegisterBuffer(log, buffer, is_new ? GENERIC_XLOG_FULL_IMAGE : 0);
   if (is_new) {
     PageInit(page, BLCKSZ, 0);
-    reinterpret_cast<PageHeader>(page)->pd_lower = MAXALIGN(SizeOfPageHeaderData) + sizeof(MetaPage);
+    reinterpret_cast<PageHeader>(page)->pd_lower =
+        MAXALIGN(SizeOfPageHeaderData) + sizeof(MetaPage);
   }
   change(*contents_of(page));
   const MetaPage result = *contents_of(page);
@@ -78,7 +79,8 @@ Generation ensure_generation(Relation relation) {
   if (!pg::call(pg_strong_random, &random, sizeof random)) {
     throw Error(sqlstate::kInternalError, "could not generate a random number");
   }
-  const MetaPage first{kMagic, owner_of(relation) != relation->rd_id, static_cast<int64>(random / 2)};
+  const MetaPage first{kMagic, owner_of(relation) != relation->rd_id,
+                       static_cast<int64>(random / 2)};
   const MetaPage meta = pg::call([&] {
     return change_page(relation, [&](MetaPage& page) { page = page.magic == 0 ? first : page; });
   });
@@ -101,10 +103,10 @@ Run reserve_row_ids(Relation relation, int64_t count) {
     });
   });
   if (reserved.count > 0) return reserved;
-  throw Error(sqlstate::kProgramLimitExceeded,
-              std::format("lake table \"{}\" has used up its row ids",
-                          RelationGetRelationName(relation)),
-              {}, "Copy its rows into a new table, or partition it.");
+  throw Error(
+      sqlstate::kProgramLimitExceeded,
+      std::format("lake table \"{}\" has used up its row ids", RelationGetRelationName(relation)),
+      {}, "Copy its rows into a new table, or partition it.");
 }
 
 void return_row_ids(Relation relation, Run unused) {

@@ -5,7 +5,8 @@
 
 namespace tarn::new_files {
 
-// The folder of a table in the default storage. A table that is not yet in the catalog is given one.
+// The folder of a table in the default storage. A table that is not yet in the catalog is given
+// one.
 [[nodiscard]] std::string table_path(Oid table);
 
 // A path that is on the transaction's marker, in a folder that exists.

@@ -188,7 +188,8 @@ void Overlay::settle(Relation relation) {
   return_row_ids(relation, std::exchange(spare_ids_, {}));
   if (is_open_ && segments_.back().buffer) spill();
   // The last few rows of a load belong with the rest.
-  if (!is_temporary_ && std::ranges::any_of(segments_, [](auto& s) { return s.writer != nullptr; })) {
+  if (!is_temporary_ &&
+      std::ranges::any_of(segments_, [](auto& s) { return s.writer != nullptr; })) {
     spill();
   }
   for (Segment& segment : segments_) {

@@ -5,7 +5,8 @@
 // Each row keeps the command and subtransaction that wrote it, so reads never flush anything, and
 // the rows of an aborted subtransaction are always the end of the sequence.
 //
-// A temporary table is never published: its overlay outlives transactions and is all there is of it.
+// A temporary table is never published: its overlay outlives transactions and is all there is of
+// it.
 #pragma once
 
 #include "convert/row_encoder.h"
@@ -76,7 +77,8 @@ class Overlay {
   void append(TupleTableSlot* slot);
   void make_columnar();
   void rewrite_without_aborted_rows(Relation relation, Segment& segment);
-  std::shared_ptr<FileWriter> start_file(std::shared_ptr<const Batch> rows, const RowIds& ids) const;
+  std::shared_ptr<FileWriter> start_file(std::shared_ptr<const Batch> rows,
+                                         const RowIds& ids) const;
   [[nodiscard]] std::vector<Run> rows_before(CommandId command) const;
   void truncate(int64_t rows) noexcept;
 

@@ -10,7 +10,8 @@ struct Piece {
   RowIds ids;
   std::vector<Run> visible;  // positions, ascending and never empty
   // An ItemPointerData locates an inlined batch in the catalog.
-  std::variant<std::shared_ptr<const DataFile>, std::shared_ptr<const RowPack>, ItemPointerData> rows;
+  std::variant<std::shared_ptr<const DataFile>, std::shared_ptr<const RowPack>, ItemPointerData>
+      rows;
 
   [[nodiscard]] const DataFile* file() const {
     const auto* found = std::get_if<std::shared_ptr<const DataFile>>(&rows);

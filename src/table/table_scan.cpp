@@ -13,7 +13,8 @@ TableScan::TableScan(Relation relation, Snapshot snapshot)
       for (const Run& visible : piece.visible) {
         const int64_t first = std::max(visible.first, start);
         const int64_t end = std::min(visible.end(), start + ids.count);
-        if (first < end) extents_.push_back({{ids.first + first - start, end - first}, &piece, first});
+        if (first < end)
+          extents_.push_back({{ids.first + first - start, end - first}, &piece, first});
       }
       start += ids.count;
     }

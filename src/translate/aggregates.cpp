@@ -36,7 +36,8 @@ Value small_sum(const AggregateCall& call) {
 
 Value exact_average(const AggregateCall& call) {
   Value sum = exact_sum(call);
-  sum.bounds = (call[0].type().is_integer() ? call[0] : to_decimal(call[0])).bounds;  // as the result's
+  sum.bounds =
+      (call[0].type().is_integer() ? call[0] : to_decimal(call[0])).bounds;  // as the result's
   return divide_decimals(call.context, sum, count(call));
 }
 
@@ -44,7 +45,8 @@ Value exact_average(const AggregateCall& call) {
 ir::Expr is_doubtful_zero(const AggregateCall& call, const ir::Expr& result, const char* pattern) {
   if (!call[0].can_be_negative_zero) return ir::call("false");
   if (call.is_distinct) refuse("DISTINCT over floats that can be -0");
-  return ir::call("($0 = 0 AND $1)", {result, call.apply("bool_or", ir::call(pattern, {call[0].sql}))});
+  return ir::call("($0 = 0 AND $1)",
+                  {result, call.apply("bool_or", ir::call(pattern, {call[0].sql}))});
 }
 
 constexpr const char* kIsNegativeZero = "($0 = 0 AND signbit($0))";
@@ -71,7 +73,8 @@ AggregateRule extreme(const char* function) {
     const Value of = comparable(call.context, Comparison::Less, call.collation, call[0]);
     Value result = of.with(call.apply(function, of.sql));
     if (of.can_be_negative_zero) {
-      result.sql = call.context.guard(is_doubtful_zero(call, result.sql, kIsNegativeZero), result.sql);
+      result.sql =
+          call.context.guard(is_doubtful_zero(call, result.sql, kIsNegativeZero), result.sql);
     }
     if (!of.shown_scale) return result;
     if (call.is_distinct) refuse("DISTINCT over numerics of different scales");
@@ -104,7 +107,7 @@ void allow_aggregates(AllowList& list) {
   list.add_aggregates({F_SUM_FLOAT8}, float_sum);
   list.add_aggregates({F_AVG_INT2, F_AVG_INT4, F_AVG_INT8, F_AVG_NUMERIC}, exact_average);
   list.add_aggregates({F_AVG_FLOAT4, F_AVG_FLOAT8}, float_average);
-#define TARN_ALL_TYPES(NAME)                                                                   \
+#define TARN_ALL_TYPES(NAME)                                                                      \
   {NAME##_INT2, NAME##_INT4, NAME##_INT8,      NAME##_FLOAT4,      NAME##_FLOAT8, NAME##_NUMERIC, \
    NAME##_DATE, NAME##_TIME, NAME##_TIMESTAMP, NAME##_TIMESTAMPTZ, NAME##_TEXT,   NAME##_BPCHAR}
   list.add_aggregates(TARN_ALL_TYPES(F_MIN), extreme("min"));

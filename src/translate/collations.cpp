@@ -39,7 +39,8 @@ bool is_c_utf8(Oid collation) {
   const bool is_default = collation == DEFAULT_COLLATION_OID;
   const char* name = pg::call([&] {
     const int cache = is_default ? DATABASEOID : COLLOID;
-    HeapTuple tuple = SearchSysCache1(cache, ObjectIdGetDatum(is_default ? MyDatabaseId : collation));
+    HeapTuple tuple =
+        SearchSysCache1(cache, ObjectIdGetDatum(is_default ? MyDatabaseId : collation));
     char* found = TextDatumGetCString(SysCacheGetAttrNotNull(
         cache, tuple, is_default ? Anum_pg_database_datcollate : Anum_pg_collation_collcollate));
     ReleaseSysCache(tuple);
@@ -57,7 +58,8 @@ void require_deterministic(Oid collation) {
 void require_byte_order(Oid collation) {
   const pg_locale_struct& locale = locale_of(collation);
   if (locale.collate_is_c) return;
-  if (locale.provider == COLLPROVIDER_LIBC && libc_has_true_c_utf8() && is_c_utf8(collation)) return;
+  if (locale.provider == COLLPROVIDER_LIBC && libc_has_true_c_utf8() && is_c_utf8(collation))
+    return;
   refuse_under("ordering text", collation);
 }
 

@@ -14,7 +14,8 @@ bool is_instant(Type type) {
   return type.is(Kind::Date) || type.is(Kind::Timestamp) || type.is(Kind::TimestampTz);
 }
 
-std::map<int, Condition> implied_by(const Value& column, Comparison comparison, const Value& bound) {
+std::map<int, Condition> implied_by(const Value& column, Comparison comparison,
+                                    const Value& bound) {
   if (!column.origin || !bound.constant) return {};
   if (const auto* number = std::get_if<double>(&*bound.constant); number && std::isnan(*number)) {
     return {};
@@ -27,9 +28,9 @@ Value connect(std::span<const Value> conditions, const char* word, const char* w
   if (conditions.empty()) return boolean(ir::call(when_empty));
   const auto places = std::views::iota(size_t{0}, conditions.size());
   const auto place = [](size_t i) { return std::format("${}", i); };
-  return boolean(ir::call(std::format("({})", join(places, word, place)),
-                          conditions | std::views::transform(&Value::sql) |
-                              std::ranges::to<std::vector>()));
+  return boolean(
+      ir::call(std::format("({})", join(places, word, place)),
+               conditions | std::views::transform(&Value::sql) | std::ranges::to<std::vector>()));
 }
 
 }  // namespace
@@ -73,7 +74,8 @@ Value compare(Context& context, Comparison comparison, Oid collation, Value left
   std::array operands{std::move(left), std::move(right)};
   make_comparable(context, comparison, collation, operands);
   const auto& [a, b] = operands;
-  Value result = boolean(ir::call(std::format("($0 {} $1)", symbol_of(comparison)), {a.sql, b.sql}));
+  Value result =
+      boolean(ir::call(std::format("($0 {} $1)", symbol_of(comparison)), {a.sql, b.sql}));
   result.implies = implied_by(a, comparison, b);
   result.implies.merge(implied_by(b, mirrored(comparison), a));
   return result;
@@ -87,7 +89,8 @@ Value boolean(ir::Expr sql) {
 Value all_of(std::span<const Value> conditions) {
   Value result = connect(conditions, " AND ", "true");
   for (const Value& condition : conditions) {
-    for (const auto& [scan, implied] : condition.implies) result.implies[scan].parts.push_back(implied);
+    for (const auto& [scan, implied] : condition.implies)
+      result.implies[scan].parts.push_back(implied);
   }
   return result;
 }
@@ -111,7 +114,7 @@ void allow_comparisons(AllowList& list) {
       list.comparisons.emplace(oid, static_cast<Comparison>(i++));
     }
   };
-#define TARN_SIX(PREFIX, SUFFIX)                                                      \
+#define TARN_SIX(PREFIX, SUFFIX)                                                         \
   allow({PREFIX##LT##SUFFIX, PREFIX##LE##SUFFIX, PREFIX##EQ##SUFFIX, PREFIX##GE##SUFFIX, \
          PREFIX##GT##SUFFIX, PREFIX##NE##SUFFIX})
   TARN_SIX(F_BOOL, );

@@ -12,7 +12,8 @@ namespace tarn::translate {
 [[nodiscard]] std::string_view symbol_of(Comparison comparison);
 
 // Brings values to types that the engine compares as PostgreSQL does, or refuses.
-void make_comparable(Context& context, Comparison comparison, Oid collation, std::span<Value> values);
+void make_comparable(Context& context, Comparison comparison, Oid collation,
+                     std::span<Value> values);
 [[nodiscard]] Value comparable(Context& context, Comparison comparison, Oid collation, Value value);
 
 [[nodiscard]] Value compare(Context& context, Comparison comparison, Oid collation, Value left,

@@ -41,7 +41,16 @@ struct Scan {
   [[nodiscard]] RangeTblEntry* entry() const { return rt_fetch(index, query->rtable); }
 };
 
-enum class Work : uint8_t { Filter, Join, Subquery, Aggregate, Distinct, SetOperation, Sort, Limit };
+enum class Work : uint8_t {
+  Filter,
+  Join,
+  Subquery,
+  Aggregate,
+  Distinct,
+  SetOperation,
+  Sort,
+  Limit
+};
 
 struct Context {
   const Environment& environment;

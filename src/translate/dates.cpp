@@ -24,9 +24,10 @@ Value to_local(Context& context, const Value& value) {
   if (safe.type().is(Kind::Date)) {
     return computed(TIMESTAMPOID, cast(safe.sql, {Kind::Timestamp}), safe.bounds);
   }
-  return computed(TIMESTAMPOID,
-                  ir::call("make_timestamp(epoch_us($0) + $1)", {safe.sql, offset_at_instant(safe)}),
-                  widened(safe.bounds, 1));
+  return computed(
+      TIMESTAMPOID,
+      ir::call("make_timestamp(epoch_us($0) + $1)", {safe.sql, offset_at_instant(safe)}),
+      widened(safe.bounds, 1));
 }
 
 Value shifted_to_instant(const Value& local, ir::Expr offset) {
@@ -104,9 +105,10 @@ Rule add_interval(int sign) {
     calendar_step("add($0, to_months(CAST($1 AS INTEGER)))", parts.months, 31);
     calendar_step("add($0, to_days(CAST($1 AS INTEGER)))", parts.days, 1);
     if (parts.micros == 0) return result;
-    return step(result,
-                has_zone ? "make_timestamptz(epoch_us($0) + $1)" : "make_timestamp(epoch_us($0) + $1)",
-                parts.micros, 1.0 / kMicrosPerDay);
+    return step(
+        result,
+        has_zone ? "make_timestamptz(epoch_us($0) + $1)" : "make_timestamp(epoch_us($0) + $1)",
+        parts.micros, 1.0 / kMicrosPerDay);
   };
 }
 
@@ -117,9 +119,9 @@ std::string unit_of(const Call& call) {
 }
 
 Value truncate(const Call& call) {
-  static const std::map<std::string, double> kDaysIn{
-      {"second", 0}, {"minute", 0}, {"hour", 0},     {"day", 1},
-      {"week", 7},   {"month", 31}, {"quarter", 92}, {"year", 366}};
+  static const std::map<std::string, double> kDaysIn{{"second", 0},   {"minute", 0}, {"hour", 0},
+                                                     {"day", 1},      {"week", 7},   {"month", 31},
+                                                     {"quarter", 92}, {"year", 366}};
   const auto unit = kDaysIn.find(unit_of(call));
   if (unit == kDaysIn.end()) refuse("this unit of date_trunc");
   const Value local = to_local(call.context, call[1]);
@@ -202,7 +204,8 @@ void allow_date_functions(AllowList& list) {
   list.add({F_DATE_PLI}, shift_date("add($0, $1)", bounds_of_sum));
   list.add({F_DATE_MII}, shift_date("subtract($0, $1)", bounds_of_difference));
   list.add({F_DATE_MI}, days_between);
-  list.add({F_DATE_PL_INTERVAL, F_TIMESTAMP_PL_INTERVAL, F_TIMESTAMPTZ_PL_INTERVAL}, add_interval(1));
+  list.add({F_DATE_PL_INTERVAL, F_TIMESTAMP_PL_INTERVAL, F_TIMESTAMPTZ_PL_INTERVAL},
+           add_interval(1));
   list.add({F_DATE_MI_INTERVAL, F_TIMESTAMP_MI_INTERVAL, F_TIMESTAMPTZ_MI_INTERVAL},
            add_interval(-1));
   list.add({F_DATE_TRUNC_TEXT_TIMESTAMP, F_DATE_TRUNC_TEXT_TIMESTAMPTZ}, truncate);

@@ -37,8 +37,8 @@ Value convert(const Value& value, Type type) {
 }
 
 // The engine keeps the result of two narrow operands narrow, so one must be widened beforehand.
-Value operate(Context& context, const char* function, Value a, const Value& b, int natural_precision,
-              int scale, Bounds bounds) {
+Value operate(Context& context, const char* function, Value a, const Value& b,
+              int natural_precision, int scale, Bounds bounds) {
   const Type needed = type_for(context, bounds, scale);
   int widest = std::max(a.type().precision, b.type().precision);
   if (needed.precision > kMaxNarrowDigits && widest <= kMaxNarrowDigits) {
@@ -111,7 +111,8 @@ Value apply_typmod(const Call& call) {
   const Type type = Codec::of(NUMERICOID, typmod).type;
   if (!type.is(Kind::Decimal)) refuse("a cast to a numeric that is no decimal");
   const Value rounded = round_to(call.context, call[0], type.scale);
-  if (digits_before_point(rounded.bounds) > type.precision - type.scale) call.context.can_fail = true;
+  if (digits_before_point(rounded.bounds) > type.precision - type.scale)
+    call.context.can_fail = true;
   return convert(rounded, type);
 }
 
@@ -155,7 +156,8 @@ Value to_decimal(const Value& value) {
   }
   if (!value.digits) refuse("a numeric column with NaN or infinity");
   const Digits digits = *value.digits;
-  const Type type{Kind::Decimal, std::max(digits.before_point + digits.max_scale, 1), digits.max_scale};
+  const Type type{Kind::Decimal, std::max(digits.before_point + digits.max_scale, 1),
+                  digits.max_scale};
   if (type.precision > kMaxDigits) refuse("a numeric column that needs over 38 digits");
   const auto limit = static_cast<double>(kPowersOfTen[digits.before_point]);
   Value result = decimal(cast(value.sql, type), type, {-limit, limit});
@@ -192,9 +194,9 @@ Value divide_decimals(Context& context, const Value& dividend, const Value& divi
   const Value a = to_decimal(dividend);
   const Value b = to_decimal(divisor);
   const double size = a.bounds.magnitude() * static_cast<double>(kPowersOfTen[b.type().scale]);
-  const int scale = std::max(
-      {std::clamp(kDigitsUsed - digits_before_point({0, size}), kLeastScale, kMostScale),
-       a.type().scale, b.type().scale});
+  const int scale =
+      std::max({std::clamp(kDigitsUsed - digits_before_point({0, size}), kLeastScale, kMostScale),
+                a.type().scale, b.type().scale});
   const Type type{Kind::Decimal, kMaxDigits, scale};
 
   context.can_fail = true;
@@ -203,7 +205,8 @@ Value divide_decimals(Context& context, const Value& dividend, const Value& divi
   operands.push_back(integer(scale));
   const ir::Expr last_place = ir::literal(type, Int128{1});
   Value result = decimal(
-      cast(ir::call("multiply($0, $1)", {ir::call("tarn_quotient($*)", operands), last_place}), type),
+      cast(ir::call("multiply($0, $1)", {ir::call("tarn_quotient($*)", operands), last_place}),
+           type),
       type, {-size, size});
   result.shown_scale = shown;
   return result;

@@ -112,7 +112,8 @@ class Translator {
       case T_SubPlan:
         refuse("a subquery");
       default:
-        refuse(std::format("this kind of {} expression", pg::call(format_type_be, pg::type_of(node))));
+        refuse(
+            std::format("this kind of {} expression", pg::call(format_type_be, pg::type_of(node))));
     }
   }
 
@@ -135,7 +136,8 @@ class Translator {
 
   std::vector<Value> each(const List* expressions) {
     std::vector<Value> values;
-    for (const Node* expression : pg::items<Node>(expressions)) values.push_back(translate(expression));
+    for (const Node* expression : pg::items<Node>(expressions))
+      values.push_back(translate(expression));
     return values;
   }
 
@@ -153,19 +155,24 @@ class Translator {
     if (node.argisrow) refuse("IS NULL on a row");
     const Value operand = translate(node.arg);
     const bool wants_null = node.nulltesttype == IS_NULL;
-    Value result = boolean(ir::call(wants_null ? "($0 IS NULL)" : "($0 IS NOT NULL)", {operand.sql}));
+    Value result =
+        boolean(ir::call(wants_null ? "($0 IS NULL)" : "($0 IS NOT NULL)", {operand.sql}));
     if (operand.origin && !(wants_null && operand.origin->is_null_extended)) {
       result.implies[operand.origin->scan] = {
-          wants_null ? Condition::Test::IsNull : Condition::Test::IsNotNull, operand.origin->column};
+          wants_null ? Condition::Test::IsNull : Condition::Test::IsNotNull,
+          operand.origin->column};
     }
     return result;
   }
 
   Value boolean_test(const BooleanTest& node) {
     // In the order of BoolTestType.
-    constexpr std::array kPatterns{"coalesce($0, false)", "(NOT coalesce($0, false))",
-                                   "(NOT coalesce($0, true))", "coalesce($0, true)",
-                                   "($0 IS NULL)",          "($0 IS NOT NULL)"};
+    constexpr std::array kPatterns{"coalesce($0, false)",
+                                   "(NOT coalesce($0, false))",
+                                   "(NOT coalesce($0, true))",
+                                   "coalesce($0, true)",
+                                   "($0 IS NULL)",
+                                   "($0 IS NOT NULL)"};
     return boolean(ir::call(kPatterns[node.booltesttype], {translate(node.arg).sql}));
   }
 
@@ -199,7 +206,8 @@ class Translator {
     const Oid function = pg::call(get_opcode, node.opno);
     std::vector<Value> tests;
     for (const Value& element : *elements) {
-      tests.push_back(call_function(function, {context_, BOOLOID, node.inputcollid, {left, element}}));
+      tests.push_back(
+          call_function(function, {context_, BOOLOID, node.inputcollid, {left, element}}));
     }
     Value result = node.useOr ? any_of(tests) : all_of(tests);
 
@@ -229,7 +237,8 @@ class Translator {
       return ir::call(std::format("{} ELSE ${} END)", pattern, 2 * conditions.size()), arguments);
     };
     chosen.sql = pick(&Value::sql);
-    if (std::ranges::any_of(results, [](const Value& each) { return each.shown_scale != nullptr; })) {
+    if (std::ranges::any_of(results,
+                            [](const Value& each) { return each.shown_scale != nullptr; })) {
       chosen.shown_scale = pick(shown_scale_of);
     }
     return chosen;
@@ -254,7 +263,8 @@ class Translator {
     std::vector<ir::Expr> conditions;
     std::vector<Value> results;
     for (const Node* argument : pg::items<Node>(node.args)) {
-      if (!results.empty()) conditions.push_back(ir::call("($0 IS NOT NULL)", {results.back().sql}));
+      if (!results.empty())
+        conditions.push_back(ir::call("($0 IS NOT NULL)", {results.back().sql}));
       results.push_back(results.empty() ? translate(argument) : branch(argument));
     }
     Value result = choose(conditions, results);
@@ -280,7 +290,8 @@ class Translator {
 
     // Of equal operands PostgreSQL keeps the first.
     std::vector<ir::Expr> conditions;
-    for (const Value& operand : operands) conditions.push_back(ir::call("($0 = $1)", {operand.sql, result.sql}));
+    for (const Value& operand : operands)
+      conditions.push_back(ir::call("($0 = $1)", {operand.sql, result.sql}));
     conditions.pop_back();
     return choose(conditions, operands);
   }
@@ -310,7 +321,8 @@ class Translator {
 
   Value sublink(const SubLink& node) {
     const SubLinkType kind = node.subLinkType;
-    if (kind != EXISTS_SUBLINK && kind != EXPR_SUBLINK && kind != ANY_SUBLINK && kind != ALL_SUBLINK) {
+    if (kind != EXISTS_SUBLINK && kind != EXPR_SUBLINK && kind != ANY_SUBLINK &&
+        kind != ALL_SUBLINK) {
       refuse("this kind of subquery");
     }
     context_.work.insert(Work::Subquery);
@@ -365,7 +377,8 @@ Value translate_expression(Scope& scope, const void* expression, const Value* pl
 
 Value pass_through(ir::Select& select, int alias, const Value& value) {
   Value outside = value.with(ir::column(alias, select.add_output(value.sql)));
-  if (value.shown_scale) outside.shown_scale = ir::column(alias, select.add_output(value.shown_scale));
+  if (value.shown_scale)
+    outside.shown_scale = ir::column(alias, select.add_output(value.shown_scale));
   outside.origin = value.origin;
   return outside;
 }

@@ -16,13 +16,16 @@ Value checked_result(const Call& call, ir::Expr sql) {
 
 Rule checked(const char* pattern) {
   return [=](const Call& call) {
-    return checked_result(call, ir::call(pattern, call.arguments | std::views::transform(as_double) |
-                                                      std::ranges::to<std::vector>()));
+    return checked_result(call,
+                          ir::call(pattern, call.arguments | std::views::transform(as_double) |
+                                                std::ranges::to<std::vector>()));
   };
 }
 
 Rule total(const char* pattern) {
-  return [=](const Call& call) { return computed(call.result_type, ir::call(pattern, {call[0].sql})); };
+  return [=](const Call& call) {
+    return computed(call.result_type, ir::call(pattern, {call[0].sql}));
+  };
 }
 
 Value widen(const Call& call) {
@@ -55,8 +58,9 @@ void allow_float_functions(AllowList& list) {
   list.add({F_FLOAT8_FLOAT4, F_FLOAT8_INT2, F_FLOAT8_INT4, F_FLOAT8_INT8, F_FLOAT4_INT2,
             F_FLOAT4_INT4, F_FLOAT4_INT8},
            widen);
-  list.add({F_INT2_FLOAT4, F_INT4_FLOAT4, F_INT8_FLOAT4, F_INT2_FLOAT8, F_INT4_FLOAT8, F_INT8_FLOAT8},
-           to_integer);
+  list.add(
+      {F_INT2_FLOAT4, F_INT4_FLOAT4, F_INT8_FLOAT4, F_INT2_FLOAT8, F_INT4_FLOAT8, F_INT8_FLOAT8},
+      to_integer);
 }
 
 }  // namespace tarn::translate

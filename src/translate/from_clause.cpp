@@ -51,7 +51,8 @@ FromClause::FromClause(Context& context, const Query* query, Scope* outer, FromC
 
 void FromClause::translate(ir::Select& select) {
   in_stage(Stage::From, nullptr, [&] {
-    for (Node* item : pg::items<Node>(query_->jointree->fromlist)) select.from.push_back(source(item));
+    for (Node* item : pg::items<Node>(query_->jointree->fromlist))
+      select.from.push_back(source(item));
   });
   if (select.from.size() > 1) context().work.insert(Work::Join);
   for (Node* conjunct : pg::conjuncts(query_->jointree->quals)) {
@@ -76,10 +77,12 @@ Value FromClause::variable(const Var* variable) {
   }
   if (variable->varattno <= 0) refuse("a system column or whole row");
   const RangeTblEntry* entry = rt_fetch(variable->varno, query_->rtable);
-  if (entry->rtekind != RTE_JOIN && !items_.contains(variable->varno)) refuse("a LATERAL reference");
-  Value value = entry->rtekind == RTE_JOIN
-                    ? translate_expression(*this, list_nth(entry->joinaliasvars, variable->varattno - 1))
-                    : items_.at(variable->varno).column(variable);
+  if (entry->rtekind != RTE_JOIN && !items_.contains(variable->varno))
+    refuse("a LATERAL reference");
+  Value value =
+      entry->rtekind == RTE_JOIN
+          ? translate_expression(*this, list_nth(entry->joinaliasvars, variable->varattno - 1))
+          : items_.at(variable->varno).column(variable);
   if (value.origin && variable->varnullingrels != nullptr) value.origin->is_null_extended = true;
   return value;
 }
@@ -133,7 +136,8 @@ ir::SourcePtr FromClause::table(int index, bool is_supplied) {
   const int alias = context().new_alias();
   context().scans.push_back({query_, index});
   const auto stored = [=, this](const Var* variable) {
-    if (pg::call(get_typtype, variable->vartype) == TYPTYPE_PSEUDO) refuse("a column of a pseudo-type");
+    if (pg::call(get_typtype, variable->vartype) == TYPTYPE_PSEUDO)
+      refuse("a column of a pseudo-type");
     if (!is_supplied && pg::call(get_attgenerated, entry->relid, variable->varattno) ==
                             ATTRIBUTE_GENERATED_VIRTUAL) {
       refuse("a virtual generated column");
@@ -165,7 +169,8 @@ ir::SourcePtr FromClause::table(int index, bool is_supplied) {
 
 ir::SourcePtr FromClause::derived(int index, std::shared_ptr<Subselect> subselect) {
   const int alias = context().new_alias();
-  items_[index] = {[=](const Var* variable) { return subselect->column(variable->varattno, alias); }};
+  items_[index] = {
+      [=](const Var* variable) { return subselect->column(variable->varattno, alias); }};
   return std::make_shared<ir::Source>(alias, subselect->select());
 }
 
@@ -175,13 +180,15 @@ ir::SourcePtr FromClause::common_table(int index) {
   for (Index up = 0; up < entry.ctelevelsup && owner != nullptr; ++up) owner = owner->outer_from_;
   if (owner == nullptr) refuse("a WITH query of an outer statement");
   const auto definitions = pg::items<CommonTableExpr>(owner->query_->cteList);
-  const auto found = std::ranges::find(definitions, std::string_view(entry.ctename),
-                                       &CommonTableExpr::ctename);
+  const auto found =
+      std::ranges::find(definitions, std::string_view(entry.ctename), &CommonTableExpr::ctename);
   const CommonTableExpr& definition = **found;
   if (definition.cterecursive) refuse("WITH RECURSIVE");
   const auto* body = pg::as<Query>(definition.ctequery);
   // With no outer scope, a correlated WITH query is refused.
-  const auto translated = [&] { return std::make_shared<QueryLevel>(context(), body, nullptr, owner); };
+  const auto translated = [&] {
+    return std::make_shared<QueryLevel>(context(), body, nullptr, owner);
+  };
   if (definition.cterefcount == 1) return derived(index, translated());
 
   const int place = static_cast<int>(found - definitions.begin());
@@ -207,8 +214,8 @@ const FromClause::Item* FromClause::only_table_of(Node* conjunct) const {
     if (!IsA(node, Var)) return IsA(node, SubLink) || IsA(node, Aggref);
     const Var& variable = *pg::as<Var>(node);
     const int previous = std::exchange(table, variable.varno);
-    return variable.varlevelsup > 0 || variable.varnullingrels != nullptr || variable.varattno <= 0 ||
-           (previous != 0 && previous != table);
+    return variable.varlevelsup > 0 || variable.varnullingrels != nullptr ||
+           variable.varattno <= 0 || (previous != 0 && previous != table);
   });
   if (needs_more || !items_.contains(table) || pg::call(contain_volatile_functions, conjunct)) {
     return nullptr;

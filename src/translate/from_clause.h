@@ -56,7 +56,7 @@ class FromClause final : public Scope {
   const Query* query_;
   Scope* outer_;
   FromClause* outer_from_;
-  std::map<int, Item> items_;  // by range table index
+  std::map<int, Item> items_;                               // by range table index
   std::map<int, std::shared_ptr<Subselect>> with_queries_;  // by place in WITH
   std::shared_ptr<ir::CommonTables> shared_ = std::make_shared<ir::CommonTables>();
 };

@@ -19,8 +19,10 @@ Grouping::Grouping(Context& context, ir::SelectPtr input, const std::vector<Key>
       reader_(select_from(input_, alias_)) {
   std::vector<Value> inside;
   for (const Key& key : keys) {
-    const Value& value = inside.emplace_back(comparable(context, Comparison::Equal, key.collation, key.value));
-    Value& outside = keys_.emplace_back(value.with(ir::column(alias_, input_->add_output(value.sql))));
+    const Value& value =
+        inside.emplace_back(comparable(context, Comparison::Equal, key.collation, key.value));
+    Value& outside =
+        keys_.emplace_back(value.with(ir::column(alias_, input_->add_output(value.sql))));
     outside.origin = value.origin;
   }
   input_->group_keys = static_cast<int>(keys.size());

@@ -78,9 +78,10 @@ Value cast_integer(Context& context, const Value& value, Oid type) {
 }
 
 void allow_integer_functions(AllowList& list) {
-#define TARN_ALL_WIDTHS(OPERATION)                                                       \
-  {F_INT2##OPERATION,  F_INT4##OPERATION,  F_INT8##OPERATION,  F_INT24##OPERATION, F_INT28##OPERATION, \
-   F_INT42##OPERATION, F_INT48##OPERATION, F_INT82##OPERATION, F_INT84##OPERATION}
+#define TARN_ALL_WIDTHS(OPERATION)                             \
+  {F_INT2##OPERATION,  F_INT4##OPERATION,  F_INT8##OPERATION,  \
+   F_INT24##OPERATION, F_INT28##OPERATION, F_INT42##OPERATION, \
+   F_INT48##OPERATION, F_INT82##OPERATION, F_INT84##OPERATION}
   list.add(TARN_ALL_WIDTHS(PL), arithmetic("add($0, $1)", bounds_of_sum));
   list.add(TARN_ALL_WIDTHS(MI), arithmetic("subtract($0, $1)", bounds_of_difference));
   list.add(TARN_ALL_WIDTHS(MUL), arithmetic("multiply($0, $1)", bounds_of_product));

@@ -6,7 +6,9 @@
 namespace tarn::translate {
 namespace {
 
-Oid collation_of(const void* expression) { return pg::call(exprCollation, pg::as<Node>(expression)); }
+Oid collation_of(const void* expression) {
+  return pg::call(exprCollation, pg::as<Node>(expression));
+}
 
 void require_plain_select(const Query& query) {
   if (query.commandType != CMD_SELECT || query.hasModifyingCTE) refuse("a data-modifying WITH");
@@ -28,7 +30,6 @@ QueryLevel::QueryLevel(Context& context, const Query* query, Scope* outer, FromC
     : Scope(context), query_(query), from_(context, query, outer, outer_from) {
   pg::call(check_stack_depth);
   in_stage(Stage::Output, nullptr, [&] { require_plain_select(*query); });
-  
 
   if (query->setOperations != nullptr) {
     select_ = set_operation_.emplace(from_, query).select();
@@ -36,7 +37,8 @@ QueryLevel::QueryLevel(Context& context, const Query* query, Scope* outer, FromC
     from_.translate(*select_);
   }
   if (query->hasAggs || query->groupClause != NIL || query->havingQual != nullptr) group();
-  if (query->distinctClause != NIL) in_stage(Stage::Grouping, nullptr, [&] { remove_duplicates(); });
+  if (query->distinctClause != NIL)
+    in_stage(Stage::Grouping, nullptr, [&] { remove_duplicates(); });
   in_stage(Stage::Order, nullptr, [&] { sort(); });
   select_->common_tables = from_.common_tables();
 }
@@ -58,7 +60,8 @@ Value QueryLevel::column(int number, int alias) {
 
 const Value& QueryLevel::target(int number) {
   if (!targets_.contains(number)) {
-    const TargetEntry* entry = get_tle_by_resno(query_->targetList, static_cast<AttrNumber>(number));
+    const TargetEntry* entry =
+        get_tle_by_resno(query_->targetList, static_cast<AttrNumber>(number));
     Value value =
         set_operation_ ? set_operation_->column(number) : translate_expression(*this, entry->expr);
     targets_.emplace(number, std::move(value));
@@ -96,8 +99,8 @@ void QueryLevel::group() {
     select_ = grouping_.emplace(context(), select_, keys).select();
   });
   for (Node* conjunct : pg::conjuncts(query_->havingQual)) {
-    select_->where.push_back(
-        in_stage(Stage::Having, conjunct, [&] { return translate_expression(*this, conjunct).sql; }));
+    select_->where.push_back(in_stage(Stage::Having, conjunct,
+                                      [&] { return translate_expression(*this, conjunct).sql; }));
   }
 }
 
@@ -140,8 +143,9 @@ void QueryLevel::sort() {
     const Comparison order = require_comparison(clause->sortop);
     const Value key = comparable(context(), order, collation_of(entry.expr), target(entry.resno));
     // The engine rebuilds a sorted column from its sort key, in which -0 is 0.
-    select_->order_by.push_back({key.can_be_negative_zero ? ir::call("add($0, 0)", {key.sql}) : key.sql,
-                                 order == Comparison::Greater, clause->nulls_first});
+    select_->order_by.push_back(
+        {key.can_be_negative_zero ? ir::call("add($0, 0)", {key.sql}) : key.sql,
+         order == Comparison::Greater, clause->nulls_first});
   }
 }
 

@@ -37,7 +37,8 @@ SetOperation::SetOperation(Scope& scope, const Query* query)
       reader_(select_from(combine(query->setOperations), alias_)) {
   scope.context().work.insert(Work::SetOperation);
   if (!compares_rows_) return;
-  for (int number = 1; number <= list_length(top_.colTypes); ++number) static_cast<void>(column(number));
+  for (int number = 1; number <= list_length(top_.colTypes); ++number)
+    static_cast<void>(column(number));
 }
 
 ir::SelectPtr SetOperation::combine(Node* node) {
@@ -66,8 +67,8 @@ const Value& SetOperation::column(int number) {
   for (const Operand& operand : operands_) {
     const Value own = operand.rows->column(number, operand.alias);
     const TargetEntry& entry = *pg::nth<TargetEntry>(operand.query->targetList, number - 1);
-    values.push_back(
-        translate_expression(scope_, conversion(entry, list_nth_oid(top_.colTypes, number - 1)), &own));
+    values.push_back(translate_expression(
+        scope_, conversion(entry, list_nth_oid(top_.colTypes, number - 1)), &own));
   }
   Value common = unify(scope_.context(), values);
   const bool has_scales =

@@ -82,7 +82,8 @@ Rule like(const char* word, bool ignores_case) {
     const Pattern pattern = examine(text);
     Value& subject = call.arguments[0];
     if (subject.codec.padded_length > 0 && !pattern.ignores_padding) {
-      subject.sql = ir::call("rpad($0, $1, ' ')", {subject.sql, integer(subject.codec.padded_length)});
+      subject.sql =
+          ir::call("rpad($0, $1, ' ')", {subject.sql, integer(subject.codec.padded_length)});
     }
     if (ignores_case) {
       if (!is_ascii(text)) refuse("an ILIKE pattern beyond ASCII");

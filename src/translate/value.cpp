@@ -42,9 +42,9 @@ Value numeric_constant(NullableDatum datum) {
 }
 
 Value interval_constant(const Codec& codec, IntervalParts parts) {
-  return {.sql = ir::call("struct_pack(months := $0, days := $1, micros := $2)",
-                          {integer(parts.months), integer(parts.days),
-                           integer(parts.micros, Kind::Int64)}),
+  return {.sql = ir::call(
+              "struct_pack(months := $0, days := $1, micros := $2)",
+              {integer(parts.months), integer(parts.days), integer(parts.micros, Kind::Int64)}),
           .codec = codec,
           .is_constant = true,
           .constant = std::string(bytes_of(parts))};
@@ -155,6 +155,8 @@ Value unify(Context& context, std::span<Value> alternatives) {
   return common;
 }
 
-std::string type_name(const Value& value) { return pg::call(format_type_be, value.codec.shape.type); }
+std::string type_name(const Value& value) {
+  return pg::call(format_type_be, value.codec.shape.type);
+}
 
 }  // namespace tarn::translate

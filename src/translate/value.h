@@ -14,7 +14,9 @@ struct Bounds {
 
   [[nodiscard]] double magnitude() const { return std::max(-low, high); }
   [[nodiscard]] bool contains(double value) const { return low <= value && value <= high; }
-  [[nodiscard]] bool is_within(Bounds outer) const { return low >= outer.low && high <= outer.high; }
+  [[nodiscard]] bool is_within(Bounds outer) const {
+    return low >= outer.low && high <= outer.high;
+  }
   [[nodiscard]] Bounds with(Bounds other) const {
     return {std::min(low, other.low), std::max(high, other.high)};
   }

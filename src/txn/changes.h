@@ -9,9 +9,9 @@
 namespace tarn::txn {
 
 enum class Change : uint8_t {
-  Definition,    // a table was created, altered, rewritten or dropped
-  Truncation,    // a table was emptied
-  Schema,        // a schema was renamed or dropped
+  Definition,      // a table was created, altered, rewritten or dropped
+  Truncation,      // a table was emptied
+  Schema,          // a schema was renamed or dropped
   StorageDropped,  // the database with this OID, or the extension in it, was dropped
 };
 

@@ -51,7 +51,8 @@ void after_commit() {
     overlay.commit();
     return !overlay.is_temporary() || overlay.rows() == 0;
   });
-  for (const Oid database : dropped_storages) storage::remove_path(catalog::storage_folder(database));
+  for (const Oid database : dropped_storages)
+    storage::remove_path(catalog::storage_folder(database));
 }
 
 void roll_back(SubTransactionId subtransaction) {
