@@ -35,6 +35,10 @@ class Plan:
         return self._collect("Not Pushed")
 
     @property
+    def indexes(self) -> list[str]:
+        return self._collect("Index Name")
+
+    @property
     def files_read(self) -> int:
         return sum(self._collect("Files Read"))
 

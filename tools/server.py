@@ -51,7 +51,7 @@ class Server:
 
     @property
     def exists(self) -> bool:
-        return self._passfile.exists()
+        return (self.data / "private.conf").exists()
 
     @property
     def running(self) -> bool:
@@ -59,19 +59,15 @@ class Server:
 
     def create(self) -> Self:
         """Makes an empty cluster, in place of any that was here."""
-        self.destroy()
-        self.home.mkdir(mode=0o700, parents=True)
         password = secrets.token_hex(16)
-        password_file = self.home / "password"
-        password_file.write_text(password)
-        if _unprivileged()[:1] == ("runuser",):
-            for path in (self.home, password_file):
-                shutil.chown(path, ROOT_STAND_IN)
+        self._make_home(password)
+        password_file = self._write_secret("password", password)
         self._run(
             "initdb",
             f"--username={SUPERUSER}",
             f"--pwfile={password_file}",
             "--auth=scram-sha-256",
+            "--set=scram_iterations=1",  # stretching 128 random bits would only slow each login
             "--encoding=UTF8",
             "--locale=C.UTF-8",
             "--no-sync",
@@ -79,8 +75,18 @@ class Server:
         password_file.unlink()
         with (self.data / "postgresql.conf").open("a") as configuration:
             configuration.write("include 'private.conf'\n")
-        self._passfile.touch(mode=0o600)
-        self._passfile.write_text(f"{HOST}:*:*:{SUPERUSER}:{password}\n")
+        return self
+
+    def create_from(self, primary: "Server", standby: bool = False) -> Self:
+        """Makes a base backup of a running server, in place of any cluster that was here."""
+        self._make_home(primary._password)
+        self._run(
+            "pg_basebackup",
+            f"--dbname={primary.conninfo('postgres')}",
+            "--checkpoint=fast",
+            "--no-sync",
+            *(["--write-recovery-conf"] if standby else []),
+        )
         return self
 
     def start(self, settings: Mapping[str, str] | None = None) -> Self:
@@ -88,7 +94,7 @@ class Server:
         configuration = self.data / "private.conf"
         if settings is not None or not configuration.exists():
             chosen = {**BASE_SETTINGS, **(settings or {})}
-            configuration.write_text("".join(f"{k} = '{v}'\n" for k, v in chosen.items()))
+            configuration.write_text("".join(_setting_line(*each) for each in chosen.items()))
         self._run("pg_ctl", "start", f"--log={self.log}", f"--options=-p {_free_port()}")
         return self
 
@@ -128,12 +134,25 @@ class Server:
         return Client(
             psycopg.connect(
                 self.conninfo(database),
-                password=self._passfile.read_text().strip().rpartition(":")[2],  # over PGPASSWORD
+                password=self._password,  # over PGPASSWORD
                 autocommit=True,
                 prepare_threshold=None,
                 client_encoding="UTF8",
             )
         )
+
+    def run_client(self, name: str, database: str, *arguments: str, script: str = "") -> str:
+        """Runs a program such as pgbench on a database, and returns what it printed."""
+        result = subprocess.run(
+            [program(name), f"--dbname={self.conninfo(database)}", *arguments],
+            input=script,
+            capture_output=True,
+            text=True,
+            env=_environment(),
+        )
+        if result.returncode != 0:
+            raise ServerError(f"{name} failed:\n{result.stderr}")
+        return result.stdout
 
     def create_database(self, name: str, options: str = "") -> None:
         """Makes a database with the extension in it, in place of any of that name."""
@@ -143,9 +162,32 @@ class Server:
         with self.connect(name) as client:
             client.execute("CREATE EXTENSION tarn")
 
+    def copy_database(self, name: str, template: str) -> None:
+        """Makes a database from one that has no connections, in place of any of that name."""
+        with self.connect() as client:
+            client.execute(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
+            client.execute(f"CREATE DATABASE {name} TEMPLATE {template} STRATEGY file_copy")
+
     def drop_database(self, name: str) -> None:
         with self.connect() as client:
             client.execute(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
+
+    @property
+    def _password(self) -> str:
+        return self._passfile.read_text().strip().rpartition(":")[2]
+
+    def _make_home(self, password: str) -> None:
+        self.destroy()
+        self.home.mkdir(mode=0o700, parents=True)
+        _hand_over(self.home)
+        self._write_secret(self._passfile.name, f"{HOST}:*:*:{SUPERUSER}:{password}\n")
+
+    def _write_secret(self, name: str, text: str) -> Path:
+        path = self.home / name
+        path.touch(mode=0o600)
+        path.write_text(text)
+        _hand_over(path)
+        return path
 
     def _run(self, name: str, *arguments: str, check: bool = True) -> int:
         result = subprocess.run(
@@ -154,6 +196,7 @@ class Server:
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
+            env=_environment(),
         )
         if check and result.returncode != 0:
             log = self.log.read_text(errors="replace")[-2000:] if self.log.exists() else ""
@@ -173,6 +216,22 @@ def _unprivileged() -> tuple[str, ...]:
         if subprocess.run([*unshare, "true"], capture_output=True).returncode == 0:
             return unshare
     return ("runuser", "-u", ROOT_STAND_IN, "--")
+
+
+def _setting_line(name: str, value: str) -> str:
+    escaped = value.replace("\\", "\\\\").replace("'", "''")
+    return f"{name} = '{escaped}'\n"
+
+
+def _hand_over(path: Path) -> None:
+    """Gives a file to the user that the server runs as."""
+    if _unprivileged()[:1] == ("runuser",):
+        shutil.chown(path, ROOT_STAND_IN)
+
+
+def _environment() -> dict[str, str]:
+    """Without the caller's settings for some other server."""
+    return {name: value for name, value in os.environ.items() if not name.startswith("PG")}
 
 
 def _free_port() -> int:

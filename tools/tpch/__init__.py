@@ -1,6 +1,7 @@
 """TPC-H data, tables and queries. Python's DuckDB only supplies the rows and the queries' text."""
 
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import duckdb
@@ -31,13 +32,18 @@ def queries() -> dict[int, str]:
         return dict(generator.execute("SELECT query_nr, query FROM tpch_queries()").fetchall())
 
 
-def load(client: Client, folder: Path) -> float:
-    """Creates the tables and fills them. Returns the seconds that COPY took."""
+def load(client: Client, folder: Path, tables: Sequence[str] = TABLES) -> float:
+    """Creates all tables and fills the given ones. Returns the seconds that COPY took."""
     client.execute(Path(__file__).with_name("schema.sql").read_text())
-    return sum(client.copy_csv(table, folder / f"{table}.csv") for table in TABLES)
+    return sum(client.copy_csv(table, folder / f"{table}.csv") for table in tables)
+
+
+def add_primary_keys(client: Client) -> None:
+    client.execute(Path(__file__).with_name("keys.sql").read_text())
 
 
 def create_indexes(client: Client) -> None:
+    add_primary_keys(client)
     client.execute(Path(__file__).with_name("indexes.sql").read_text())
 
 
