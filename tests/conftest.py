@@ -1,32 +1,17 @@
 import itertools
-import tempfile
-from pathlib import Path
 
 import pytest
 
+from tests.support.servers import running_server
 from tests.support.twin import LAYOUTS, Twin
-from tools.server import Server
-
-SETTINGS = {
-    "fsync": "off",  # a killed process loses nothing that it has written
-    "autovacuum": "off",
-    "max_prepared_transactions": "2",
-    "statement_timeout": "2min",  # a hang fails one test, not the run
-}
 
 _numbers = itertools.count()
 
 
 @pytest.fixture(scope="session")
 def server():
-    # The folder's name needs percent-encoding in a URI, and holds what a glob would expand.
-    with tempfile.TemporaryDirectory(prefix="tarn test [é]=") as folder:
-        Path(folder).chmod(0o711)  # the server may run as another user
-        server = Server(Path(folder, "server"))
-        try:
-            yield server.create().start(SETTINGS)
-        finally:
-            server.stop()
+    with running_server() as server:
+        yield server
 
 
 @pytest.fixture

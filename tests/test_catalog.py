@@ -267,6 +267,71 @@ def test_rename_begins_a_new_row_under_the_same_id(lake):
     ) == [("item", 3, 6), ("article", 6, None)]
 
 
+@pytest.mark.parametrize(
+    ("statement", "changes", "record_count"),
+    [
+        ("DELETE FROM sales WHERE id <= 10", {"deleted_from_table:2"}, 4990),
+        ("DELETE FROM sales WHERE id = 0", {"deleted_from_table:2"}, 5000),
+        ("DELETE FROM sales", {"deleted_from_table:2"}, 0),
+        (
+            "UPDATE sales SET price = 0 WHERE id <= 10",
+            {"deleted_from_table:2", "inserted_into_table:2"},
+            5001,
+        ),
+        ("DELETE FROM sales WHERE id < 0", set(), 5001),
+        ("SELECT FROM sales WHERE id = 1 FOR UPDATE", set(), 5001),
+        ("BEGIN; SAVEPOINT s; DELETE FROM sales; ROLLBACK TO s; COMMIT", set(), 5001),
+    ],
+)
+def test_deletes_are_recorded_and_change_no_file(lake, statement, changes, record_count):
+    lake.execute(LOAD)
+    lake.execute(SMALL_INSERT)
+    (file,) = catalog.data_files(lake, "sales")
+    content = file.path.read_bytes()
+    lake.execute(statement)
+    assert {each for *_, made in snapshots(lake, 7) for each in made.split(",")} == changes
+    assert lake.value("SELECT record_count FROM pga_table_stats") == record_count
+    assert lake.column("SELECT record_count FROM pga_data_file") == [5000]
+    assert file.path.read_bytes() == content
+
+
+def test_columns_follow_alter_table(lake):
+    lake.execute(
+        """ALTER TABLE sales ALTER id TYPE bigint, ADD PRIMARY KEY (id), DROP item,
+             ADD item smallint DEFAULT 7, ADD UNIQUE (price, id)"""
+    )
+    lake.execute("ALTER TABLE sales ALTER item SET DEFAULT 8")
+    assert lake.rows(
+        """SELECT column_id, column_name, column_type, field_id, is_uniq, initial_default
+           FROM pga_column WHERE end_snapshot IS NULL ORDER BY column_order"""
+    ) == [
+        (3, "id", "int64", 1, True, None),
+        (5, "price", "decimal(10,2)", 3, False, None),
+        (6, "item", "int16", 4, False, "7"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("statements", "live"),
+    [
+        ("CREATE SCHEMA s; ALTER TABLE sales SET SCHEMA s", [("s", "sales")]),
+        ("CREATE SCHEMA s; ALTER TABLE sales SET SCHEMA s; DROP SCHEMA s CASCADE", []),
+        ("ALTER SCHEMA main RENAME TO s", [("s", "sales")]),
+        ("ALTER TABLE sales OWNER TO pg_database_owner", [("main", "sales")]),
+        ("ALTER TABLE sales SET ACCESS METHOD heap", []),
+        ("CREATE MATERIALIZED VIEW v AS TABLE sales; DROP TABLE sales CASCADE", []),
+    ],
+)
+def test_live_tables_follow_ddl(lake, statements, live):
+    for statement in (LOAD, *statements.split(";")):
+        lake.execute(statement)
+    assert live == lake.rows(
+        """SELECT schema_name, table_name FROM pga_table t JOIN pga_schema s USING (schema_id)
+           WHERE t.end_snapshot IS NULL AND s.end_snapshot IS NULL"""
+    )
+    assert lake.value("SELECT count(*) FROM pga_data_file WHERE end_snapshot IS NULL") == len(live)
+
+
 def test_statistics_show_only_to_a_role_that_can_read_the_whole_table(lake, role):
     def sees_statistics():
         lake.execute(f"SET ROLE {role}")

@@ -4,11 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.twin import assert_fails
+from tests.support.twin import ISOLATION_LEVELS, assert_fails
 
 pytestmark = pytest.mark.usefixtures("any_layout")
-
-ISOLATION_LEVELS = ["READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE"]
 
 
 @pytest.fixture(autouse=True)

@@ -3,22 +3,18 @@
 TARN_TEST_SEEDS chooses other seeds: one, as in 17, or a range, as in 100-199.
 """
 
-import os
 import random
 
+import psycopg
 import pytest
 
 from tests.support.random_queries import QueryGenerator
 from tests.support.random_tables import create_tables
+from tests.support.seeds import seeds
 from tests.support.twin import difference
 from tools.client import Failure
 
 QUERIES_PER_SEED = 150
-
-
-def seeds():
-    first, _, last = os.environ.get("TARN_TEST_SEEDS", "1-6").partition("-")
-    return range(int(first), int(last or first) + 1)
 
 
 def is_hazard(twin, query, outcome):
@@ -47,13 +43,14 @@ def compare(twin, query, expected):
 
 
 def joins_or_aggregates_in_engine(twin, query):
-    if isinstance(twin.lake.attempt(query.sql), Failure):
-        return False
-    plan = twin.lake.explain(query.sql)
+    try:
+        plan = twin.lake.explain(query.sql)
+    except psycopg.Error:
+        return False  # `compare` has judged this error
     return bool(plan.pushed & {"join", "aggregate"}) and not plan.fallbacks
 
 
-@pytest.mark.parametrize("seed", seeds())
+@pytest.mark.parametrize("seed", seeds("1-6"))
 def test_random_queries_answer_as_on_heap(twin, seed):
     rng = random.Random(seed)
     generator = QueryGenerator(rng, create_tables(twin, rng))

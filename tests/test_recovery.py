@@ -63,3 +63,14 @@ def test_cleanup_spares_a_running_transaction(twin):
     twin.connect("lake").execute("SELECT metastore.cleanup()")
     twin.execute("COMMIT")
     twin.check("TABLE t")
+
+
+def test_crash_keeps_committed_changes_and_frees_uncommitted_keys(twin):
+    twin.execute("ALTER TABLE t ADD PRIMARY KEY (id)", "UPDATE t SET hash = '' WHERE id % 7 = 0")
+    twin.execute("BEGIN", "DELETE FROM t WHERE id < 100", "INSERT INTO t VALUES (-1, 'lost')")
+    twin.another().execute("INSERT INTO t VALUES (-2, 'flushes the index entries to WAL')")
+    twin = crash(twin)
+    twin.execute("INSERT INTO t VALUES (-3, 'new'), (-1, 'free')")
+    twin.fails("INSERT INTO t VALUES (7, 'taken')", "23505")
+    twin.check("TABLE t")
+    twin.check_indexed("SELECT * FROM t WHERE id < 20", "t_pkey")

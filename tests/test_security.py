@@ -120,3 +120,24 @@ def test_cached_plan_follows_the_role_and_its_policy(twin, role):
 def test_resource_limits_are_for_superusers(lake, role, setting):
     lake.execute(f"SET ROLE {role}")
     assert_fails(lake, f"SET tarn.{setting}", INSUFFICIENT_PRIVILEGE)
+
+
+def test_changes_need_their_privileges(twin, role):
+    twin.execute(f"GRANT SELECT (id), UPDATE (bonus) ON pay TO {role}", f"SET ROLE {role}")
+    twin.execute("UPDATE pay SET bonus = 9 WHERE id < 5 RETURNING id")
+    check_denied(twin, "UPDATE pay SET team = 'x'")
+    check_denied(twin, "UPDATE pay SET bonus = 0 WHERE team = 'open'")
+    check_denied(twin, "UPDATE pay SET bonus = 0 RETURNING old.bonus")
+    check_denied(twin, "DELETE FROM pay")
+
+
+def test_policy_limits_a_delete_that_would_cover_whole_files(twin, role):
+    twin.execute(
+        "ALTER TABLE pay ENABLE ROW LEVEL SECURITY",
+        "CREATE POLICY open_only ON pay USING (team = 'open')",
+        f"GRANT ALL ON pay TO {role}",
+    )
+    for _ in twin.each_level():
+        with twin.rolled_back():
+            twin.execute(f"SET ROLE {role}", "DELETE FROM pay", "RESET ROLE")
+            twin.execute("SELECT team, count(*) FROM pay GROUP BY 1")

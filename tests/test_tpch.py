@@ -34,3 +34,10 @@ def test_query_runs_in_the_engine_and_answers_as_heap(twin, queries, number):
     assert planned.ran_in_engine, planned
     assert difference(twin.lake.execute(sql), expected, ordered=True) is None
     assert twin.lake.explain(sql).fallbacks == []
+
+
+def test_primary_keys_take_no_query_out_of_the_engine(twin, queries):
+    with twin.rolled_back():
+        tpch.add_primary_keys(twin.lake)
+        plans = {number: twin.lake.explain(sql, analyze=False) for number, sql in queries.items()}
+    assert [number for number, plan in plans.items() if not plan.ran_in_engine] == []

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.servers import TEMPLATE
 from tests.support.twin import LEVELS
 from tools.paths import program
 
@@ -15,7 +16,7 @@ CASES = sorted(Path(__file__).parent.glob("cases/twin/*.sql"))
 
 def run_script(server, script, options=""):
     """What psql prints for a script in a new database, errors as their SQLSTATEs."""
-    server.create_database("twin_case")
+    server.copy_database("twin_case", TEMPLATE)
     conninfo = f"{server.conninfo('twin_case')} client_encoding=UTF8 options='{options}'"
     result = subprocess.run(
         [program("psql"), "--no-psqlrc", "--echo-queries", "--set=VERBOSITY=sqlstate", conninfo],

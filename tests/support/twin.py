@@ -8,9 +8,11 @@ table on the other.
 import contextlib
 from collections import Counter
 
+from tests.support.servers import TEMPLATE
 from tools.client import Answer, Failure
 
 LEVELS = ("off", "scan", "on")
+ISOLATION_LEVELS = ("READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE")
 
 # Where the rows of a write end up. "many files" cuts one at every few thousand narrow rows.
 LAYOUTS = {
@@ -49,7 +51,10 @@ class Twin:
     @classmethod
     @contextlib.contextmanager
     def in_new_database(cls, server, name, options=""):
-        server.create_database(name, options)
+        if options:
+            server.create_database(name, options)
+        else:
+            server.copy_database(name, TEMPLATE)
         with contextlib.closing(cls(server, name)) as twin:
             for side in ("lake", "heap"):
                 twin.heap.execute(f"CREATE SCHEMA {side}; GRANT USAGE ON SCHEMA {side} TO PUBLIC")
@@ -100,6 +105,28 @@ class Twin:
         plan = self.lake.explain(sql)
         assert plan.ran_in_engine, plan
         return plan
+
+    @contextlib.contextmanager
+    def rolled_back(self):
+        """A transaction that leaves the tables, and the settings, as they were."""
+        self.execute("BEGIN")
+        try:
+            yield self
+        finally:
+            self.execute("ROLLBACK")
+
+    def check_indexed(self, sql, index, ordered=False):
+        """As `check`, and asserts that the lake side went through an index."""
+        self.lake.execute("SET enable_seqscan = off; SET tarn.pushdown = off")
+        plan = self.lake.explain(sql, analyze=False)
+        assert index in plan.indexes, plan
+        self.check(sql, ordered)
+        self.lake.execute("RESET enable_seqscan")
+
+    def amcheck(self, index):
+        """Raises unless a B-tree of the lake side is sound and has an entry for every row."""
+        self.lake.execute("CREATE EXTENSION IF NOT EXISTS amcheck SCHEMA public")
+        self.lake.execute(f"SELECT bt_index_check('{index}', heapallindexed => true)")
 
     def fails(self, sql, sqlstate):
         for client in (self.heap, self.lake):

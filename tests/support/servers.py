@@ -1,0 +1,37 @@
+"""Servers that last as long as a `with` block."""
+
+import contextlib
+import tempfile
+from pathlib import Path
+
+from tools.server import Server
+
+SETTINGS = {
+    "fsync": "off",  # a killed process loses nothing that it has written
+    "autovacuum": "off",
+    "max_prepared_transactions": "2",
+    "statement_timeout": "2min",  # a hang fails one test, not the run
+}
+
+# A database with only the extension. Copying it is several times faster than making another.
+TEMPLATE = "with_tarn"
+
+
+@contextlib.contextmanager
+def server_place():
+    """A server that is still to be created."""
+    # The folder's name needs percent-encoding in a URI, and holds what a glob would expand.
+    with tempfile.TemporaryDirectory(prefix="tarn test [é]=") as folder:
+        Path(folder).chmod(0o711)  # the server may run as another user
+        server = Server(Path(folder, "server"))
+        try:
+            yield server
+        finally:
+            server.stop()
+
+
+@contextlib.contextmanager
+def running_server(**settings):
+    with server_place() as server:
+        server.create().start(SETTINGS | settings).create_database(TEMPLATE)
+        yield server
