@@ -1,1 +1,1 @@
-"""`make bench`: TPC-H on Tarn, on indexed heap tables, and on DuckDB over Tarn's own files."""
+"""`make bench`: TPC-H against heap and DuckDB; then inserts, changes and keys against heap."""

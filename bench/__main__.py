@@ -3,6 +3,7 @@ import shlex
 import sys
 from pathlib import Path
 
+from bench import tables
 from bench.duckdb_process import DuckDBProcess, same_values
 from bench.options import Options, parse
 from bench.results import Load, QueryResult, Results, print_queries, print_targets
@@ -103,6 +104,20 @@ def measure(server: Server, options: Options, data: Path) -> Results:
     return results
 
 
+def report_analytics(server: Server, options: Options, data: Path) -> bool:
+    """Returns whether all answers were the same."""
+    results = measure(server, options, data)
+    print(
+        f"\nTPC-H at scale {options.scale:g}, {options.threads} threads,"
+        f" {options.memory_limit} MB, best of {options.runs} warm runs\n"
+    )
+    print_queries(results)
+    print()
+    print_targets(results)
+    print()
+    return results.correct
+
+
 def main(options: Options) -> int:
     folder = STATE / f"scale-{options.scale:g}"
     with step(f"Preparing the TPC-H data at scale {options.scale:g}"):
@@ -112,22 +127,19 @@ def main(options: Options) -> int:
     if not (options.reuse and server.exists):
         server.create()
     server.start(server_settings(options))
+    correct = True
     try:
-        results = measure(server, options, data)
+        if options.only != "tables":
+            correct &= report_analytics(server, options, data)
+        if options.only != "analytics" and not options.skip_heap:
+            correct &= tables.report(server, options, data)
     finally:
         if options.keep_running:
-            print("Connect with:", shlex.join([program("psql"), server.conninfo("lake")]))
+            database = tables.KEYED if options.only == "tables" else "lake"
+            print("Connect with:", shlex.join([program("psql"), server.conninfo(database)]))
         else:
             server.stop()
-
-    print(
-        f"\nTPC-H at scale {options.scale:g}, {options.threads} threads,"
-        f" {options.memory_limit} MB, best of {options.runs} warm runs\n"
-    )
-    print_queries(results)
-    print()
-    print_targets(results)
-    return 0 if results.correct else 1
+    return 0 if correct else 1
 
 
 if __name__ == "__main__":

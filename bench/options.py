@@ -10,6 +10,7 @@ from tools import tpch
 @dataclass(frozen=True)
 class Options:
     scale: float
+    only: str | None
     queries: list[int]
     runs: int
     threads: int
@@ -35,10 +36,15 @@ def query_numbers(text: str) -> list[int]:
 def parse() -> Options:
     parser = argparse.ArgumentParser(
         prog="python -m bench",
-        description="Runs TPC-H on Tarn, on heap tables and on DuckDB. Fails if an answer differs.",
+        description="Measures Tarn against heap tables and DuckDB. Fails if an answer differs.",
     )
     add = parser.add_argument
     add("--scale", type=float, default=1, help="the scale factor (default: 1)")
+    add(
+        "--only",
+        choices=["analytics", "tables"],
+        help="only TPC-H's load and queries, or only inserts, changes and keys",
+    )
     add(
         "--queries",
         type=query_numbers,
@@ -67,6 +73,9 @@ def parse() -> Options:
         choices=["all", "heap"],
         help="keep the tables of the last run at this scale: all, or only the heap's",
     )
-    add("--skip-heap", action="store_true", help="neither load nor query the heap tables")
+    add("--skip-heap", action="store_true", help="only analytics, without heap tables")
     add("--keep-running", action="store_true", help="leave the server up, and say how to connect")
-    return Options(**vars(parser.parse_args()))
+    options = Options(**vars(parser.parse_args()))
+    if options.skip_heap and options.only == "tables":
+        parser.error("--only=tables measures against heap tables, so it cannot skip them")
+    return options

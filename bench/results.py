@@ -11,6 +11,8 @@ MAX_COPY_RATIO = 1.2
 MAX_SIZE_RATIO = 0.2
 MAX_MEMORY_OVER_LIMIT = 300 * MEGABYTE
 
+TARGET_HEADER = ["measure", "Tarn", "against", "ratio", "target", "verdict"]
+
 
 @dataclass(frozen=True)
 class Load:
@@ -83,19 +85,19 @@ def print_targets(results: Results) -> None:
     in_engine = sum(query.in_engine for query in results.queries)
     same = sum(not query.differs_from for query in results.queries)
     rows = [
-        _ratio_target("query time / DuckDB's", lake_total, duckdb_total, MAX_QUERY_RATIO, _seconds),
-        _ratio_target("COPY / unindexed heap's", lake_copy, heap_copy, MAX_COPY_RATIO, _seconds),
-        _ratio_target(
+        ratio_target("query time / DuckDB's", lake_total, duckdb_total, MAX_QUERY_RATIO, _seconds),
+        ratio_target("COPY / unindexed heap's", lake_copy, heap_copy, MAX_COPY_RATIO, _seconds),
+        ratio_target(
             "files / heap's size", results.lake_size, results.heap_size, MAX_SIZE_RATIO, megabytes
         ),
-        _ratio_target("memory to load / allowed", load_memory, allowed_memory, 1, megabytes),
-        _ratio_target(
+        ratio_target("memory to load / allowed", load_memory, allowed_memory, 1, megabytes),
+        ratio_target(
             "memory to query / allowed", results.query_memory, allowed_memory, 1, megabytes
         ),
         ["queries in the engine", str(in_engine), str(count), "", "all", _met(in_engine == count)],
         ["answers the same", str(same), str(count), "", "all", _met(same == count)],
     ]
-    print_table(["measure", "Tarn", "against", "ratio", "target", "verdict"], rows)
+    print_table(TARGET_HEADER, rows)
 
 
 def _times(lake: float, duckdb: float, heap: float | None) -> list[str]:
@@ -103,7 +105,7 @@ def _times(lake: float, duckdb: float, heap: float | None) -> list[str]:
     return [*times, f"{lake / duckdb:.2f}x", f"{lake / heap:.2f}x" if heap else "-"]
 
 
-def _ratio_target(
+def ratio_target(
     name: str, ours: float | None, theirs: float | None, most: float, show: Callable[[float], str]
 ) -> list[str]:
     cells = ["-" if value is None else show(value) for value in (ours, theirs)]
