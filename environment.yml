@@ -7,6 +7,7 @@ dependencies:
   - postgresql=18.6
   - libduckdb=1.5.1
   - zlib=1.3.2
+  - croaring=4.7.0
   # Build
   - cmake=4.4.4
   - gxx_linux-64=16.2.0

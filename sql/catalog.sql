@@ -239,10 +239,32 @@ CREATE TABLE axe_catalog.tarn_inlined_batch (
   end_snapshot   bigint,
   table_id       bigint NOT NULL,
   generation     bigint NOT NULL,
+  row_id_start   bigint NOT NULL,
   record_count   bigint NOT NULL,
-  row_id_runs    bigint[] NOT NULL,
   tuples         bytea NOT NULL
 ) USING heap;
-CREATE INDEX tarn_inlined_batch_live ON axe_catalog.tarn_inlined_batch (generation, begin_snapshot)
+CREATE INDEX tarn_inlined_batch_live ON axe_catalog.tarn_inlined_batch (generation, row_id_start)
   WHERE end_snapshot IS NULL;
+
+-- See src/catalog/deletes.h.
+CREATE TABLE axe_catalog.tarn_delete (
+  generation     bigint NOT NULL,
+  bucket         bigint NOT NULL,   -- row id / 65536
+  row_id         bigint NOT NULL,   -- -1 where row_ids holds several
+  begin_snapshot bigint NOT NULL,
+  end_snapshot   bigint,
+  table_id       bigint NOT NULL,
+  row_ids        bytea,             -- a 64-bit Roaring bitmap
+  successors     bigint[] NOT NULL  -- by row id, see src/model/successor.h; empty for plain deletes
+) USING heap;
+CREATE INDEX tarn_delete_live ON axe_catalog.tarn_delete (generation, bucket, row_id)
+  WHERE end_snapshot IS NULL;
+
+-- See src/catalog/claims.h. No row of it is ever committed.
+CREATE UNLOGGED TABLE axe_catalog.tarn_claim (
+  generation   bigint NOT NULL,
+  first_row_id bigint NOT NULL,
+  row_count    bigint NOT NULL
+) USING heap;
+CREATE INDEX tarn_claim_ids ON axe_catalog.tarn_claim (generation, first_row_id);
 

@@ -5,6 +5,7 @@
 #include "pg/settings.h"
 #include "pushdown/planner.h"
 #include "txn/transaction.h"
+#include "wal/file_log.h"
 
 extern "C" {
 PG_MODULE_MAGIC;
@@ -20,7 +21,8 @@ void _PG_init() {
   tarn::txn::install_callbacks();
   tarn::access::install_object_hook();
   tarn::access::install_utility_hook();
-  tarn::access::install_executor_hooks();
+  tarn::access::install_executor_hook();
+  tarn::wal::register_resource_manager();
   tarn::pushdown::install_planner_hooks();
 }
 }

@@ -9,7 +9,9 @@ namespace tarn::access {
 
 void set_scan_callbacks(TableAmRoutine& routine);
 void set_write_callbacks(TableAmRoutine& routine);
-void set_index_callbacks(TableAmRoutine& routine);
+void set_fetch_callbacks(TableAmRoutine& routine);
+void set_index_build_callbacks(TableAmRoutine& routine);
+void set_vacuum_callback(TableAmRoutine& routine);
 void set_relation_callbacks(TableAmRoutine& routine);
 
 }  // namespace tarn::access

@@ -9,6 +9,7 @@ extern "C" {
 #include "catalog/storages.h"
 #include "pg/nodes.h"
 #include "storage/local_file.h"
+#include "wal/file_log.h"
 
 namespace tarn::access {
 namespace {
@@ -34,7 +35,7 @@ void copy_template_storage(const CreatedbStmt* statement) {
   if (!std::filesystem::exists(source)) return;
 
   // Files never change, so a link is as good as a copy. The template has no writer.
-  storage::remove_path(copy);
+  wal::remove_logged(copy);
   for (const auto& table : std::filesystem::directory_iterator(source)) {
     if (!table.is_directory() || table.path().filename() == "tmp") continue;
     const std::filesystem::path folder = copy / table.path().filename();
@@ -42,6 +43,7 @@ void copy_template_storage(const CreatedbStmt* statement) {
     for (const auto& file : std::filesystem::directory_iterator(table)) {
       pg::check_for_interrupts();
       std::filesystem::create_hard_link(file, folder / file.path().filename());
+      wal::log_file(folder / file.path().filename());
     }
     if (enableFsync) storage::sync_folder(folder);
   }

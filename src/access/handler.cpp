@@ -8,7 +8,9 @@ TableAmRoutine make_routine() {
                          .slot_callbacks = [](Relation) { return slot_operations(); }};
   set_scan_callbacks(routine);
   set_write_callbacks(routine);
-  set_index_callbacks(routine);
+  set_fetch_callbacks(routine);
+  set_index_build_callbacks(routine);
+  set_vacuum_callback(routine);
   set_relation_callbacks(routine);
   return routine;
 }

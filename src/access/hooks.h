@@ -5,6 +5,6 @@ namespace tarn::access {
 
 void install_object_hook();
 void install_utility_hook();
-void install_executor_hooks();
+void install_executor_hook();
 
 }  // namespace tarn::access

@@ -4,6 +4,7 @@
 #include "pg/relation.h"
 
 extern "C" {
+#include <catalog/index.h>
 #include <catalog/objectaccess.h>
 #include <catalog/pg_am.h>
 #include <catalog/pg_attrdef.h>
@@ -26,6 +27,9 @@ void note_table(Oid table) {
 void note_drop(Oid catalog, Oid object) {
   switch (catalog) {
     case RelationRelationId:
+      if (pg::call(get_rel_relkind, object) == RELKIND_INDEX) {
+        note_table(pg::call(IndexGetRelation, object, true));  // it may have made a column unique
+      }
       if (!pg::is_lake_table(object)) break;
       txn::note(txn::Change::Definition, object);
       // A rewrite ends by dropping the relation that has come to hold the old rows.

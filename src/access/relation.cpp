@@ -5,12 +5,11 @@ extern "C" {
 #include <access/multixact.h>
 #include <catalog/storage.h>
 #include <catalog/storage_xlog.h>
-#include <commands/vacuum.h>
+
 #include <optimizer/plancat.h>
-#include <pgstat.h>
+
 #include <storage/bufmgr.h>
 #include <storage/smgr.h>
-#include <utils/timestamp.h>
 }
 
 #include "pg/relation.h"
@@ -37,6 +36,8 @@ void set_new_file(Relation relation, const RelFileLocator* locator, char persist
                   TransactionId* frozen_xid, MultiXactId* frozen_multixact) {
   *frozen_xid = InvalidTransactionId;
   *frozen_multixact = InvalidMultiXactId;
+  if (IsBinaryUpgrade)
+    pg::entry([] { pg::refuse("pg_upgrade"); });  // it would leave the files behind
   smgrclose(create_storage(locator, persistence));
   const bool is_new_table = RelFileLocatorEquals(*locator, relation->rd_locator);
   pg::entry([&] {
@@ -63,7 +64,7 @@ void copy_rows(Relation from, Relation to) {
   const pg::FreshSnapshot snapshot;
   TupleTableSlot* slot = pg::call(table_slot_create, from, nullptr);
   const CommandId command = pg::call(GetCurrentCommandId, true);
-  for (TableScan scan(from, nullptr); scan.advance(true);) {
+  for (TableScan scan(from->rd_id, list_pieces(from, nullptr)); scan.advance(true);) {
     pg::check_for_interrupts();
     scan.read(slot);
     overlays::insert(to, {&slot, 1}, command);
@@ -71,7 +72,8 @@ void copy_rows(Relation from, Relation to) {
   pg::call(ExecDropSingleTupleTableSlot, slot);
 }
 
-// For VACUUM FULL. The rows stay where they are, so that older snapshots still see them.
+// For VACUUM FULL and CLUSTER. The rows stay where they are, so that older snapshots still see
+// them.
 void copy_for_cluster(Relation from, Relation to, Relation /*index*/, bool /*use_sort*/,
                       TransactionId /*oldest_xmin*/, TransactionId* frozen_xid,
                       MultiXactId* frozen_multixact, double* rows, double* /*removed_rows*/,
@@ -88,16 +90,6 @@ void copy_for_cluster(Relation from, Relation to, Relation /*index*/, bool /*use
       copy_generation(from, to);
     }
   });
-}
-
-// Must not write the catalog: snapshots ignore the transaction id of a plain VACUUM.
-void vacuum(Relation relation, VacuumParams* /*parameters*/, BufferAccessStrategy /*strategy*/) {
-  const TimestampTz start = GetCurrentTimestamp();
-  const int64_t rows = pg::entry([&] { return estimate_rows(relation); });
-  vac_update_relstats(relation, RelationGetNumberOfBlocks(relation), static_cast<double>(rows), 0,
-                      0, relation->rd_rel->relhasindex, InvalidTransactionId, InvalidMultiXactId,
-                      nullptr, nullptr, false);
-  pgstat_report_vacuum(relation->rd_id, false, rows, 0, start);
 }
 
 // Counts the blocks that row ids stand for, since ANALYZE samples by block.
@@ -128,7 +120,7 @@ void set_relation_callbacks(TableAmRoutine& routine) {
   routine.relation_nontransactional_truncate = truncate_in_place;
   routine.relation_copy_data = copy_file;
   routine.relation_copy_for_cluster = copy_for_cluster;
-  routine.relation_vacuum = vacuum;
+
   routine.relation_size = size;
   routine.relation_needs_toast_table = [](Relation) { return false; };
   routine.relation_estimate_size = estimate_size;

@@ -1,13 +1,15 @@
-// Sequential, TID and ANALYZE scans.
+// Sequential, TID range, sample and ANALYZE scans.
 #include "access/callbacks.h"
 
 extern "C" {
+#include <access/tsmapi.h>
 #include <commands/vacuum.h>
 #include <common/pg_prng.h>
 #include <pgstat.h>
 #include <storage/read_stream.h>
 }
 
+#include "access/bitmap_scan.h"
 #include "table/contents.h"
 #include "table/generation.h"
 #include "table/table_scan.h"
@@ -15,18 +17,35 @@ extern "C" {
 namespace tarn::access {
 namespace {
 
-struct Scan {
-  TableScanDescData base;
-  pg::Owned<TableScan>* rows;
-  double sampled_share;  // of the rows that ANALYZE asks for
+struct State {
+  State(Relation relation, Snapshot snapshot, uint32 flags) {
+    if ((flags & SO_TYPE_BITMAPSCAN) != 0) {
+      bitmap.emplace(relation, snapshot);
+    } else if ((flags & SO_TYPE_TIDSCAN) == 0) {
+      rows.emplace(relation->rd_id, list_pieces(relation, snapshot));
+    }
+  }
+
+  std::optional<TableScan> rows;
+  std::optional<BitmapScan> bitmap;
+  double analyzed_share = 1;  // of the rows that ANALYZE asks for
+  BlockNumber blocks = 0;     // these two of a sample scan
+  BlockNumber block = InvalidBlockNumber;
 };
 
-Scan& scan_of(TableScanDesc descriptor) { return *reinterpret_cast<Scan*>(descriptor); }
-TableScan& rows_of(TableScanDesc descriptor) { return scan_of(descriptor).rows->get(); }
+struct Scan {
+  TableScanDescData base;
+  pg::Owned<State>* state;
+};
+
+State& state_of(TableScanDesc descriptor) {
+  return reinterpret_cast<Scan*>(descriptor)->state->get();
+}
+TableScan& rows_of(TableScanDesc descriptor) { return *state_of(descriptor).rows; }
 
 // ANALYZE keeps 300 rows for each unit of its target, out of as many blocks. Converting every row
 // of those blocks would be most of its time, so it is offered a random few times as many.
-double sampled_share(Relation relation) {
+double analyzed_share(Relation relation) {
   int target = default_statistics_target;
   for (int number = 1; number <= relation->rd_att->natts; ++number) {
     pg::call([&] {
@@ -48,12 +67,13 @@ TableScanDesc begin(Relation relation, Snapshot snapshot, int key_count, ScanKey
   return pg::entry([&] {
     if (key_count > 0) pg::refuse("scan keys");
     if (parallel != nullptr) pg::refuse("parallel scans");
-    if ((flags & SO_TYPE_SAMPLESCAN) != 0) pg::refuse("TABLESAMPLE");
     auto* scan = static_cast<Scan*>(pg::call(palloc0, sizeof(Scan)));
     scan->base = {.rs_rd = relation, .rs_snapshot = snapshot, .rs_flags = flags};
-    scan->rows = pg::Owned<TableScan>::make(relation, snapshot);
-    if ((flags & SO_TYPE_ANALYZE) != 0) scan->sampled_share = sampled_share(relation);
+    scan->state = pg::Owned<State>::make(relation, snapshot, flags);
+    State& state = scan->state->get();
+    if ((flags & SO_TYPE_ANALYZE) != 0) state.analyzed_share = analyzed_share(relation);
     pg::call([&] {
+      if ((flags & SO_TYPE_SAMPLESCAN) != 0) state.blocks = RelationGetNumberOfBlocks(relation);
       RelationIncrementReferenceCount(relation);
       if ((flags & SO_TYPE_SEQSCAN) != 0) pgstat_count_heap_scan(relation);
     });
@@ -62,7 +82,7 @@ TableScanDesc begin(Relation relation, Snapshot snapshot, int key_count, ScanKey
 }
 
 void end(TableScanDesc descriptor) {
-  scan_of(descriptor).rows->destroy();
+  reinterpret_cast<Scan*>(descriptor)->state->destroy();
   RelationDecrementReferenceCount(descriptor->rs_rd);
   if ((descriptor->rs_flags & SO_TEMP_SNAPSHOT) != 0) UnregisterSnapshot(descriptor->rs_snapshot);
   pfree(descriptor);
@@ -70,18 +90,26 @@ void end(TableScanDesc descriptor) {
 
 void rescan(TableScanDesc descriptor, ScanKeyData* /*keys*/, bool /*set_options*/,
             bool /*allow_strategy*/, bool /*allow_sync*/, bool /*allow_page_mode*/) {
-  rows_of(descriptor).restart();
+  State& state = state_of(descriptor);
+  if (state.rows) state.rows->restart();
+  if (state.bitmap) state.bitmap->restart();
+  state.block = InvalidBlockNumber;
 }
 
-bool next_row(TableScanDesc descriptor, ScanDirection direction, TupleTableSlot* slot) {
-  CHECK_FOR_INTERRUPTS();
-  if (!rows_of(descriptor).advance(!ScanDirectionIsBackward(direction))) {
+bool read_if(bool has_row, TableScanDesc descriptor, TupleTableSlot* slot) {
+  if (!has_row) {
     ExecClearTuple(slot);
     return false;
   }
   pg::entry([&] { rows_of(descriptor).read(slot); });
-  pgstat_count_heap_getnext(descriptor->rs_rd);
   return true;
+}
+
+bool next_row(TableScanDesc descriptor, ScanDirection direction, TupleTableSlot* slot) {
+  CHECK_FOR_INTERRUPTS();
+  const bool has_row = rows_of(descriptor).advance(!ScanDirectionIsBackward(direction));
+  if (has_row) pgstat_count_heap_getnext(descriptor->rs_rd);
+  return read_if(has_row, descriptor, slot);
 }
 
 void set_tid_range(TableScanDesc descriptor, ItemPointer lowest, ItemPointer highest) {
@@ -94,25 +122,31 @@ void set_tid_range(TableScanDesc descriptor, ItemPointer lowest, ItemPointer hig
   rows_of(descriptor).restart({first, ids_below(highest, highest->ip_posid + 1) - first});
 }
 
-bool fetch_row(Relation relation, ItemPointer tid, Snapshot snapshot, TupleTableSlot* slot) {
+bool next_in_bitmap(TableScanDesc descriptor, TupleTableSlot* slot, bool* recheck,
+                    uint64* lossy_pages, uint64* exact_pages) {
   return pg::entry([&] {
-    const auto id = row_id_of(*tid);
-    if (!id) return false;
-    TableScan scan(relation, snapshot);
-    scan.restart({*id, 1});
-    if (!scan.advance(true)) return false;
-    scan.read(slot);
-    pg::call(ExecMaterializeSlot, slot);
-    return true;
+    return state_of(descriptor)
+        .bitmap->next(&descriptor->st.rs_tbmiterator, slot, recheck, lossy_pages, exact_pages);
   });
 }
 
-bool satisfies_snapshot(Relation relation, TupleTableSlot* slot, Snapshot snapshot) {
-  return pg::entry([&] {
-    TableScan scan(relation, snapshot);
-    scan.restart({row_id_of(slot->tts_tid).value_or(-1), 1});
-    return scan.advance(true);
-  });
+bool sample_next_block(TableScanDesc descriptor, SampleScanState* sample) {
+  State& state = state_of(descriptor);
+  if (state.blocks == 0) return false;
+  const auto choose = sample->tsmroutine->NextSampleBlock;
+  state.block = choose != nullptr ? choose(sample, state.blocks) : state.block + 1;
+  return state.block < state.blocks;
+}
+
+bool sample_next_row(TableScanDesc descriptor, SampleScanState* sample, TupleTableSlot* slot) {
+  const BlockNumber block = state_of(descriptor).block;
+  while (const OffsetNumber offset =
+             sample->tsmroutine->NextSampleTuple(sample, block, kRowsPerBlock)) {
+    CHECK_FOR_INTERRUPTS();
+    rows_of(descriptor).restart({(block * kRowsPerBlock) + offset - 1, 1});
+    if (rows_of(descriptor).advance(true)) return read_if(true, descriptor, slot);
+  }
+  return read_if(false, descriptor, slot);
 }
 
 bool analyze_next_block(TableScanDesc descriptor, ReadStream* stream) {
@@ -125,14 +159,12 @@ bool analyze_next_block(TableScanDesc descriptor, ReadStream* stream) {
 
 bool analyze_next_row(TableScanDesc descriptor, TransactionId /*oldest_xmin*/, double* live_rows,
                       double* /*dead_rows*/, TupleTableSlot* slot) {
-  while (rows_of(descriptor).advance(true)) {
+  bool is_chosen = false;
+  while (!is_chosen && rows_of(descriptor).advance(true)) {
     *live_rows += 1;
-    if (pg_prng_double(&pg_global_prng_state) >= scan_of(descriptor).sampled_share) continue;
-    pg::entry([&] { rows_of(descriptor).read(slot); });
-    return true;
+    is_chosen = pg_prng_double(&pg_global_prng_state) < state_of(descriptor).analyzed_share;
   }
-  ExecClearTuple(slot);
-  return false;
+  return read_if(is_chosen, descriptor, slot);
 }
 
 }  // namespace
@@ -144,19 +176,14 @@ void set_scan_callbacks(TableAmRoutine& routine) {
   routine.scan_getnextslot = next_row;
   routine.scan_set_tidrange = set_tid_range;
   routine.scan_getnextslot_tidrange = next_row;
+  routine.scan_bitmap_next_tuple = next_in_bitmap;
+  routine.scan_sample_next_block = sample_next_block;
+  routine.scan_sample_next_tuple = sample_next_row;
+  routine.scan_analyze_next_block = analyze_next_block;
+  routine.scan_analyze_next_tuple = analyze_next_row;
   routine.parallelscan_estimate = table_block_parallelscan_estimate;
   routine.parallelscan_initialize = table_block_parallelscan_initialize;
   routine.parallelscan_reinitialize = table_block_parallelscan_reinitialize;
-  routine.tuple_fetch_row_version = fetch_row;
-  routine.tuple_tid_valid = [](TableScanDesc, ItemPointer tid) {
-    return row_id_of(*tid).has_value();
-  };
-  routine.tuple_get_latest_tid = [](TableScanDesc, ItemPointer) {};  // rows have one version
-  routine.tuple_satisfies_snapshot = satisfies_snapshot;
-  routine.scan_analyze_next_block = analyze_next_block;
-  routine.scan_analyze_next_tuple = analyze_next_row;
-  routine.scan_sample_next_block = [](auto...) { return false; };  // begin() refuses these scans
-  routine.scan_sample_next_tuple = [](auto...) { return false; };
 }
 
 }  // namespace tarn::access

@@ -1,13 +1,26 @@
 // A virtual slot that also answers for the system columns.
 #include "access/callbacks.h"
 
+#include "table/generation.h"
+#include "table/overlays.h"
+
 namespace tarn::access {
 namespace {
 
-// Rows keep no transaction ids: each reads as a frozen tuple does.
-Datum system_column(TupleTableSlot* /*slot*/, int number, bool* is_null) {
+bool is_own_row(TupleTableSlot* slot) {
+  const auto id = row_id_of(slot->tts_tid);
+  return id &&
+         std::ranges::any_of(overlays::all() | std::views::values, [&](const Overlay& overlay) {
+           return overlay.owner() == slot->tts_tableOid && overlay.has_row(*id) &&
+                  overlay.inserted_since(*id, FirstCommandId);
+         });
+}
+
+// Committed rows keep no transaction ids: each reads as a frozen tuple does.
+Datum system_column(TupleTableSlot* slot, int number, bool* is_null) {
   *is_null = false;
-  return number == MinTransactionIdAttributeNumber ? FrozenTransactionId : 0;
+  if (number != MinTransactionIdAttributeNumber) return 0;
+  return is_own_row(slot) ? GetTopTransactionIdIfAny() : FrozenTransactionId;
 }
 
 HeapTuple copy_heap_tuple(TupleTableSlot* slot) {
@@ -23,6 +36,7 @@ const TupleTableSlotOps* slot_operations() {
   static const TupleTableSlotOps operations = [] {
     TupleTableSlotOps virtual_slot = TTSOpsVirtual;
     virtual_slot.getsysattr = system_column;
+    virtual_slot.is_current_xact_tuple = is_own_row;
     virtual_slot.copy_heap_tuple = copy_heap_tuple;
     return virtual_slot;
   }();

@@ -5,13 +5,15 @@
 #include "pg/relation.h"
 
 extern "C" {
+#include <access/xlog.h>
 #include <catalog/pg_inherits.h>
-#include <catalog/pg_trigger.h>
+
 #include <tcop/utility.h>
 }
 
 #include "access/database_copy.h"
 #include "access/publications.h"
+#include "access/type_change.h"
 #include "txn/changes.h"
 
 namespace tarn::access {
@@ -25,8 +27,7 @@ RangeVar* table_defined_by(Node* statement) {
       return pg::as<CreateStmt>(statement)->relation;
     case T_AlterTableStmt:
       return pg::as<AlterTableStmt>(statement)->relation;
-    case T_CreateTrigStmt:
-      return pg::as<CreateTrigStmt>(statement)->relation;
+
     case T_IndexStmt:
       return pg::as<IndexStmt>(statement)->relation;
     default:
@@ -43,29 +44,6 @@ std::vector<Oid> lake_tables_under(RangeVar* name) {
   return pg::oids(tables) | std::views::filter(pg::is_lake_table) | std::ranges::to<std::vector>();
 }
 
-bool changes_a_type(Node* statement) {
-  return IsA(statement, AlterTableStmt) &&
-         std::ranges::any_of(pg::items<AlterTableCmd>(pg::as<AlterTableStmt>(statement)->cmds),
-                             [](auto* command) { return command->subtype == AT_AlterColumnType; });
-}
-
-void check_triggers(Relation relation) {
-  if (relation->trigdesc == nullptr) return;
-  for (const Trigger& trigger :
-       std::span(relation->trigdesc->triggers, relation->trigdesc->numtriggers)) {
-    if (!TRIGGER_FOR_ROW(trigger.tgtype)) continue;
-    pg::refuse(trigger.tgisinternal ? "foreign keys" : "row-level triggers");
-  }
-}
-
-void before(Node* statement) {
-  // Failing later would leave an invalid index behind.
-  if (IsA(statement, IndexStmt) && pg::as<IndexStmt>(statement)->concurrent &&
-      !lake_tables_under(table_defined_by(statement)).empty()) {
-    pg::refuse("indexes");
-  }
-}
-
 void after(Node* statement) {
   if (IsA(statement, CreatedbStmt)) copy_template_storage(pg::as<CreatedbStmt>(statement));
   check_publication_statement(statement);
@@ -74,10 +52,11 @@ void after(Node* statement) {
   pg::call(CommandCounterIncrement);
   for (const Oid table : lake_tables_under(name)) {
     // A table that the statement did not lock is as it was.
-    if (!pg::call(CheckRelationOidLockedByMe, table, ShareUpdateExclusiveLock, true)) continue;
-    if (changes_a_type(statement)) pg::refuse("changing the type of a column");
-    check_triggers(pg::OpenRelation(table, NoLock).get());
-    check_not_published(table);
+    if (!IsA(statement, IndexStmt) &&
+        !pg::call(CheckRelationOidLockedByMe, table, ShareUpdateExclusiveLock, true)) {
+      continue;
+    }
+    if (!IsA(statement, IndexStmt)) check_not_published(table);
     txn::note(txn::Change::Definition, table);
   }
 }
@@ -85,12 +64,19 @@ void after(Node* statement) {
 void on_utility(PlannedStmt* planned, const char* text, bool is_read_only,
                 ProcessUtilityContext context, ParamListInfo parameters,
                 QueryEnvironment* environment, DestReceiver* destination, QueryCompletion* result) {
+  if (changes_a_type(planned->utilityStmt) && !RecoveryInProgress() && !XactReadOnly) {
+    planned = static_cast<PlannedStmt*>(copyObjectImpl(planned));
+    pg::entry([&] {
+      if (pg::lake_access_method() == InvalidOid) return;
+      plan_type_changes(pg::as<AlterTableStmt>(planned->utilityStmt));
+    });
+  }
   // CALL and DO can end the transaction, and free their own statement with it.
   Node* statement = planned->utilityStmt;
   const bool is_watched = table_defined_by(statement) != nullptr || IsA(statement, CreatedbStmt) ||
                           IsA(statement, CreatePublicationStmt) ||
                           IsA(statement, AlterPublicationStmt);
-  if (is_watched) pg::entry([&] { before(statement); });
+
   (next_hook != nullptr ? next_hook : standard_ProcessUtility)(
       planned, text, is_read_only, context, parameters, environment, destination, result);
   if (is_watched) pg::entry([&] { after(statement); });

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <charconv>
-#include <format>
+
+#include "base/format.h"
 
 namespace tarn {
 
@@ -37,7 +38,7 @@ std::string format_uuid(std::string_view bytes) {
   std::string text;
   for (size_t at = 0; at < bytes.size(); ++at) {
     if (at == 4 || at == 6 || at == 8 || at == 10) text += '-';
-    text += std::format("{:02x}", static_cast<unsigned char>(bytes[at]));
+    text += fmt("{:02x}", static_cast<unsigned char>(bytes[at]));
   }
   return text;
 }

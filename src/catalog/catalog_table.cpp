@@ -12,14 +12,14 @@ Oid find_relation(const char* name) {
   const Oid oid =
       pg::call([&] { return get_relname_relid(name, get_namespace_oid(kSchema, true)); });
   if (oid != InvalidOid) return oid;
-  throw Error(sqlstate::kDataCorrupted, std::format("relation {}.{} is missing", kSchema, name));
+  throw Error(sqlstate::kDataCorrupted, fmt("relation {}.{} is missing", kSchema, name));
 }
 
 int column_index(TupleDesc descriptor, const char* name) {
   for (int i = 0; i < descriptor->natts; ++i) {
     if (strcmp(NameStr(TupleDescAttr(descriptor, i)->attname), name) == 0) return i;
   }
-  throw Error(sqlstate::kDataCorrupted, std::format("catalog column \"{}\" is missing", name));
+  throw Error(sqlstate::kDataCorrupted, fmt("catalog column \"{}\" is missing", name));
 }
 
 Datum to_datum(const Cell::Value& value, Oid type) {
@@ -44,6 +44,11 @@ class IndexScan {
       pg::call(ScanKeyEntryInitialize, &keys[i], 0, static_cast<AttrNumber>(i + 1),
                BTEqualStrategyNumber, InvalidOid, index_->rd_indcollation[i],
                is_text ? F_TEXTEQ : F_INT8EQ, to_datum(lookup.keys[i], VARCHAROID));
+    }
+    if (lookup.at_most) {
+      const auto column = static_cast<AttrNumber>(keys.size() + 1);
+      pg::call(ScanKeyInit, &keys.emplace_back(), column, BTLessEqualStrategyNumber, F_INT8LE,
+               Int64GetDatum(*lookup.at_most));
     }
     pg::call([&] {
       const int count = static_cast<int>(keys.size());
@@ -88,7 +93,7 @@ std::optional<Datum> Row::datum(const char* column) const {
 
 Datum Row::required(const char* column) const {
   if (const auto value = datum(column)) return *value;
-  throw Error(sqlstate::kDataCorrupted, std::format("catalog column \"{}\" is NULL", column));
+  throw Error(sqlstate::kDataCorrupted, fmt("catalog column \"{}\" is NULL", column));
 }
 
 int64_t Row::number(const char* column) const { return DatumGetInt64(required(column)); }
@@ -169,8 +174,8 @@ std::optional<Row> CatalogTable::last(const Lookup& lookup) const {
 
 Row CatalogTable::one(const Lookup& lookup) const {
   if (const auto row = last(lookup)) return *row;
-  throw Error(sqlstate::kDataCorrupted, std::format("a row of {}.{} is missing", kSchema,
-                                                    pg::relation_name(relation_.get())));
+  throw Error(sqlstate::kDataCorrupted,
+              fmt("a row of {}.{} is missing", kSchema, pg::relation_name(relation_.get())));
 }
 
 Row CatalogTable::at(ItemPointerData location) const {

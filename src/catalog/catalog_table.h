@@ -53,6 +53,7 @@ class Row {
 struct Lookup {
   const char* index;
   std::vector<Cell::Value> keys;
+  std::optional<int64_t> at_most;  // for the column after those
 };
 
 class CatalogTable {

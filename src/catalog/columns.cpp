@@ -160,6 +160,9 @@ void sync_columns(SnapshotRun& run, int64_t table_id, Relation relation) {
     const char* kind = "alter_column";
     if (!row.has({cells[0]})) kind = "rename_column";
     if (!row.has({cells[1]})) kind = "change_column_type";
+    if (row.text("column_type") == "float32" && !row.has({cells[1]})) {
+      forget_column_bounds(row.number("column_id"));
+    }
     begin_change(kind, row.text("column_name"));
     cells.emplace_back("begin_snapshot", run.snapshot());
     columns.insert_changed(row, cells);

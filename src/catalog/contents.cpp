@@ -1,6 +1,7 @@
 #include "catalog/contents.h"
 
 #include "base/text.h"
+#include "catalog/deletes.h"
 #include "catalog/storages.h"
 #include "pg/memory.h"
 
@@ -14,8 +15,8 @@ Lookup live_generation_of(int64_t table_id) { return {"tarn_generation_live", {t
 std::string file_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
 std::string format_runs(const RowIds& ids) {
-  const auto pair = [](const Run& run) { return std::format("{},{}", run.first, run.count); };
-  return std::format("{{{}}}", join(ids.runs(), ",", pair));
+  const auto pair = [](const Run& run) { return fmt("{},{}", run.first, run.count); };
+  return fmt("{{{}}}", join(ids.runs(), ",", pair));
 }
 
 RowIds read_runs(const Row& row) {
@@ -26,6 +27,10 @@ RowIds read_runs(const Row& row) {
     throw Error(sqlstate::kDataCorrupted, "row_id_runs and record_count disagree in axe_catalog");
   }
   return ids;
+}
+
+InlinedBatch read_batch(const Row& row) {
+  return {row.tuple()->t_self, {row.number("row_id_start"), row.number("record_count")}};
 }
 
 // A file's description never changes, and reading its statistics is most of the cost of listing.
@@ -71,9 +76,17 @@ std::vector<std::shared_ptr<const DataFile>> list_files(const TableEntry& table,
 std::vector<InlinedBatch> list_batches(int64_t generation, Snapshot snapshot) {
   std::vector<InlinedBatch> batches;
   CatalogTable("tarn_inlined_batch", snapshot).scan(live_batches(generation), [&](const Row& row) {
-    batches.push_back({row.tuple()->t_self, read_runs(row)});
+    batches.push_back(read_batch(row));
   });
   return batches;
+}
+
+std::optional<InlinedBatch> find_batch(int64_t generation, RowId id, Snapshot snapshot) {
+  Lookup nearest = live_batches(generation);
+  nearest.at_most = id;
+  const CatalogTable batches("tarn_inlined_batch", snapshot);
+  const auto batch = batches.last(nearest).transform(read_batch);
+  return batch && batch->ids.contains(id) ? batch : std::nullopt;
 }
 
 RowPack load_batch(ItemPointerData location) {
@@ -115,6 +128,7 @@ void end_generation(SnapshotRun& run, int64_t table_id) {
   }
   CatalogTable batches("tarn_inlined_batch");
   for (const Row& batch : batches.all(live_batches(generation))) batches.update(batch, ended);
+  end_deletes(run, generation);
   clear_table_stats(table_id);
 }
 
@@ -144,13 +158,17 @@ void add_file(SnapshotRun& run, int64_t table_id, int64_t generation, const Data
 
 void add_batch(SnapshotRun& run, int64_t table_id, int64_t generation, const RowIds& ids,
                const RowPack& rows, const FileColumns& columns) {
-  CatalogTable("tarn_inlined_batch")
-      .insert({{"begin_snapshot", run.snapshot()},
-               {"table_id", table_id},
-               {"generation", generation},
-               {"record_count", ids.size()},
-               {"row_id_runs", format_runs(ids)},
-               {"tuples", rows.serialize()}});
+  // A row for each run, so that one probe finds the batch of an id.
+  CatalogTable batches("tarn_inlined_batch");
+  for (int64_t position = 0; const Run& each : ids.runs()) {
+    batches.insert({{"begin_snapshot", run.snapshot()},
+                    {"table_id", table_id},
+                    {"generation", generation},
+                    {"row_id_start", each.first},
+                    {"record_count", each.count},
+                    {"tuples", rows.serialize({position, each.count})}});
+    position += each.count;
+  }
   extend_table_stats(table_id, column_ids(table_id), ids, 0, columns);
   run.record("inserted_into_table", table_id);
 }

@@ -9,7 +9,7 @@ namespace tarn::catalog {
 
 struct InlinedBatch {
   ItemPointerData location;
-  RowIds ids;
+  Run ids;
 };
 
 // These take an MVCC snapshot, which must stay registered until the last batch is loaded.
@@ -18,6 +18,8 @@ struct InlinedBatch {
                                                                       int64_t generation,
                                                                       Snapshot snapshot);
 [[nodiscard]] std::vector<InlinedBatch> list_batches(int64_t generation, Snapshot snapshot);
+[[nodiscard]] std::optional<InlinedBatch> find_batch(int64_t generation, RowId id,
+                                                     Snapshot snapshot);
 [[nodiscard]] RowPack load_batch(ItemPointerData location);
 
 // Whether any row, live or ended, names the file.

@@ -19,13 +19,13 @@ constexpr int kNameCharacters = 22;
 Oid proxy_schema() { return pg::call(get_namespace_oid, "metastore", false); }
 
 std::string proxy_name(ProxyKind kind, const std::string& object_name, int64_t number) {
-  const std::string suffix = std::format("_{:05}", number);
+  const std::string suffix = fmt("_{:05}", number);
   const char* name = object_name.c_str();
   const int bytes = pg::call([&] {
     const int whole = pg_mbcharcliplen(name, static_cast<int>(object_name.size()), kNameCharacters);
     return pg_mbcliplen(name, whole, NAMEDATALEN - 3 - static_cast<int>(suffix.size()));
   });
-  return std::format("{}_{}{}", std::to_underlying(kind), object_name.substr(0, bytes), suffix);
+  return fmt("{}_{}{}", std::to_underlying(kind), object_name.substr(0, bytes), suffix);
 }
 
 Oid owner_of_schema(Oid schema) {

@@ -15,11 +15,11 @@ namespace {
 constexpr uint16 kCommitLock = 1;
 
 std::string json_member(const std::pair<const char*, std::string>& member) {
-  return std::format("\"{}\": {}", member.first, pg::call([&] {
-                       StringInfo json = makeStringInfo();
-                       escape_json(json, member.second.c_str());
-                       return json->data;
-                     }));
+  return fmt("\"{}\": {}", member.first, pg::call([&] {
+               StringInfo json = makeStringInfo();
+               escape_json(json, member.second.c_str());
+               return json->data;
+             }));
 }
 
 }  // namespace
@@ -47,7 +47,7 @@ void SnapshotRun::begin_schema_change(
               {"txid", static_cast<int64_t>(pg::call(GetTopFullTransactionId).value)},
               {"op_id", ++operations_},
               {"kind", kind},
-              {"attr", std::format("{{{}}}", join(arguments, ", ", json_member))}});
+              {"attr", fmt("{{{}}}", join(arguments, ", ", json_member))}});
 }
 
 void SnapshotRun::record(std::string changes) {

@@ -25,7 +25,7 @@ class SnapshotRun {
   [[nodiscard]] int64_t snapshot() const { return snapshot_id_ + 1; }
 
   void record(std::string changes);
-  void record(const char* change, int64_t id) { record(std::format("{}:{}", change, id)); }
+  void record(const char* change, int64_t id) { record(fmt("{}:{}", change, id)); }
 
  private:
   CatalogTable snapshots_{"pga_snapshot"};

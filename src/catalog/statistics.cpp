@@ -128,6 +128,17 @@ void extend_table_stats(int64_t table_id, const ColumnIds& ids, const RowIds& ro
   }
 }
 
+void count_deleted_rows(int64_t table_id, int64_t rows) {
+  CatalogTable tables("pga_table_stats");
+  const Row table = tables.one(of_table(table_id));
+  tables.update(table, {{"record_count", table.number("record_count") - rows}});
+}
+
+void forget_column_bounds(int64_t column_id) {
+  CatalogTable columns("pga_table_column_stats");
+  columns.update(columns.one(of_column(column_id)), bound_cells({}, {}));
+}
+
 void clear_table_stats(int64_t table_id) {
   CatalogTable tables("pga_table_stats");
   tables.update(tables.one(of_table(table_id)), empty_table());

@@ -23,6 +23,11 @@ void add_file_stats(int64_t file_id, const ColumnIds& ids, const FileColumns& co
 void extend_table_stats(int64_t table_id, const ColumnIds& ids, const RowIds& rows, int64_t bytes,
                         const FileColumns& columns);
 
+void count_deleted_rows(int64_t table_id, int64_t rows);
+
+// For a column whose bounds no longer read as its type.
+void forget_column_bounds(int64_t column_id);
+
 void clear_table_stats(int64_t table_id);
 
 }  // namespace tarn::catalog

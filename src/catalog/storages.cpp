@@ -11,7 +11,7 @@ constexpr int64_t kTemporaryUriId = 2;
 constexpr int64_t kLocalStorage = 0;
 
 std::string uri_of(const std::string& folder) {
-  return storage::file_uri(std::format("{}/{}", DataDir, folder));
+  return storage::file_uri(fmt("{}/{}", DataDir, folder));
 }
 
 Cells uri_row(int64_t id, const std::string& folder) {
@@ -22,7 +22,7 @@ Cells uri_row(int64_t id, const std::string& folder) {
 
 }  // namespace
 
-std::string storage_folder(Oid database) { return std::format("tarn/{}/", database); }
+std::string storage_folder(Oid database) { return fmt("tarn/{}/", database); }
 std::string marker_folder() { return storage_folder() + "tmp/"; }
 
 void add_default_storage(SnapshotRun& run) {

@@ -50,8 +50,8 @@ TableEntry add_table(SnapshotRun& run, Relation relation, const std::string& pat
   CatalogTable("tarn_table")
       .insert({{"relation", relation->rd_id}, {"table_id", id}, {"path", path}});
   add_table_stats(id);
-  run.record(std::format("created_table:{}.{}", enclose(pg::call(get_namespace_name, schema), '"'),
-                         enclose(name, '"')));
+  run.record(fmt("created_table:{}.{}", enclose(pg::call(get_namespace_name, schema), '"'),
+                 enclose(name, '"')));
   add_columns(run, id, relation);
   return {id, path};
 }

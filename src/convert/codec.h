@@ -55,6 +55,7 @@ struct Codec {
 
   // These allocate, so call them under pg::call. The value is not NULL.
   [[nodiscard]] Datum decode(const engine::Vector& values, size_t row) const;
+  [[nodiscard]] Datum decode(const Column& values, size_t row) const;
   [[nodiscard]] Datum decode_exact(std::string_view bytes) const;
 };
 

@@ -31,18 +31,34 @@ Datum decode_timestamp(int64_t micros) {
 
 Datum decode_uuid(Int128 uuid) { return copy_bytes(bytes_of(uuid_bytes(uuid))); }
 
-Datum decode_interval(const engine::Vector& parts, size_t row) {
-  const Interval interval{.time = parts.member(2).at<int64_t>(row),
-                          .day = parts.member(1).at<int32_t>(row),
-                          .month = parts.member(0).at<int32_t>(row)};
-  return copy_bytes(bytes_of(interval));
+// These let the functions below read an engine's vector and a column of our own alike.
+
+IntervalParts interval_at(const Column& values, size_t row) {
+  return load<IntervalParts>(values.data(), row);
+}
+
+IntervalParts interval_at(const engine::Vector& values, size_t row) {
+  return {values.member(0).at<int32_t>(row), values.member(1).at<int32_t>(row),
+          values.member(2).at<int64_t>(row)};
+}
+
+Run list_at(const Column& lists, size_t row) {
+  return {static_cast<int64_t>(lists.start(row)),
+          static_cast<int64_t>(lists.end(row) - lists.start(row))};
+}
+
+Run list_at(const engine::Vector& lists, size_t row) { return lists.list(row); }
+
+Datum decode_interval(IntervalParts parts) {
+  return copy_bytes(
+      bytes_of(Interval{.time = parts.micros, .day = parts.days, .month = parts.months}));
 }
 
 Datum decode_padded(std::string_view text, size_t padded_length) {
   return make_varlena(text, padded_length - std::min(padded_length, count_characters(text)));
 }
 
-Datum decode_scalar(const Codec& codec, const engine::Vector& values, size_t row) {
+Datum decode_scalar(const Codec& codec, const auto& values, size_t row) {
   switch (codec.form) {
     case Form::Same:
       return static_cast<Datum>(load_integer(values.data(), row, codec.type.element().width()));
@@ -50,15 +66,15 @@ Datum decode_scalar(const Codec& codec, const engine::Vector& values, size_t row
       return decimal_to_numeric(
           {load_integer(values.data(), row, codec.type.element().width()), codec.type.scale});
     case Form::Date:
-      return decode_date(values.at<int32_t>(row));
+      return decode_date(load<int32_t>(values.data(), row));
     case Form::Time:
-      return TimeADTGetDatum(values.at<int64_t>(row));
+      return TimeADTGetDatum(load<int64_t>(values.data(), row));
     case Form::Timestamp:
-      return decode_timestamp(values.at<int64_t>(row));
+      return decode_timestamp(load<int64_t>(values.data(), row));
     case Form::Uuid:
-      return decode_uuid(values.at<Int128>(row));
+      return decode_uuid(load<Int128>(values.data(), row));
     case Form::Interval:
-      return decode_interval(values, row);
+      return decode_interval(interval_at(values, row));
     case Form::Text:
     case Form::Bytes:
       return make_varlena(values.string(row));
@@ -75,9 +91,9 @@ Datum decode_scalar(const Codec& codec, const engine::Vector& values, size_t row
   std::unreachable();
 }
 
-Datum decode_array(const Codec& codec, const engine::Vector& lists, size_t row) {
-  const Run list = lists.list(row);
-  const engine::Vector elements = lists.elements();
+Datum decode_array(const Codec& codec, const auto& lists, size_t row) {
+  const Run list = list_at(lists, row);
+  const auto& elements = lists.elements();
   auto* values = static_cast<Datum*>(palloc0(list.count * sizeof(Datum)));
   auto* nulls = static_cast<bool*>(palloc(list.count * sizeof(bool)));
   for (int64_t i = 0; i < list.count; ++i) {
@@ -94,6 +110,10 @@ Datum decode_array(const Codec& codec, const engine::Vector& lists, size_t row) 
 }  // namespace
 
 Datum Codec::decode(const engine::Vector& values, size_t row) const {
+  return type.is_list ? decode_array(*this, values, row) : decode_scalar(*this, values, row);
+}
+
+Datum Codec::decode(const Column& values, size_t row) const {
   return type.is_list ? decode_array(*this, values, row) : decode_scalar(*this, values, row);
 }
 

@@ -22,6 +22,23 @@ std::shared_ptr<Batch> RowEncoder::new_batch() const {
                                  std::ranges::to<std::vector>());
 }
 
+void RowEncoder::read(const Batch& batch, size_t row, Datum* values, bool* nulls) const {
+  auto block = batch.blocks().begin();
+  for (; row >= block->rows; ++block) row -= block->rows;
+  const auto in_scratch = scratch_.reuse();
+  pg::call([&] {
+    for (size_t i = 0; const Attribute& attribute : attributes_) {
+      const Column& regular = block->values[i];
+      const Column& exact = block->exact[i++];
+      nulls[attribute.index] = regular.is_null(row) && exact.is_null(row);
+      if (nulls[attribute.index]) continue;
+      values[attribute.index] = exact.is_null(row)
+                                    ? attribute.codec.decode(regular, row)
+                                    : attribute.codec.decode_exact(exact.string(row));
+    }
+  });
+}
+
 void RowEncoder::append(Batch& batch, const Datum* values, const bool* nulls) const {
   const auto in_scratch = scratch_.reuse();
   batch.append_row([&](Block& block) {

@@ -30,6 +30,9 @@ class RowEncoder {
   [[nodiscard]] std::shared_ptr<Batch> new_batch() const;
   void append(Batch& batch, const Datum* values, const bool* nulls) const;
 
+  // Gives back an appended row, valid until the next call. Other columns are left as they are.
+  void read(const Batch& batch, size_t row, Datum* values, bool* nulls) const;
+
  private:
   Attributes attributes_;
   pg::Arena scratch_;

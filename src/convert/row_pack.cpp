@@ -16,30 +16,48 @@ constexpr char kFormat = 1;
   throw Error(sqlstate::kDataCorrupted, "an inlined batch of a lake table is damaged");
 }
 
+std::string_view take_counted(std::string_view& bytes) {
+  if (bytes.size() < sizeof(uint32_t)) fail_damaged();
+  const auto length = load<uint32_t>(&bytes.front());
+  bytes.remove_prefix(sizeof length);
+  if (length > bytes.size()) fail_damaged();
+  return std::exchange(bytes, bytes.substr(length)).substr(0, length);
+}
+
+void add_counted(std::string& bytes, const std::string& part) {
+  bytes += bytes_of(static_cast<uint32_t>(part.size()));
+  bytes += part;
+}
+
+char width_of(TupleDesc descriptor, int index) {
+  const CompactAttribute* column = TupleDescCompactAttr(descriptor, index);
+  const bool is_narrow = column->attbyval && (column->attlen == 2 || column->attlen == 4);
+  return static_cast<char>(is_narrow ? column->attlen : 0);
+}
+
 }  // namespace
 
 RowPack::RowPack(std::string_view serialized) : memory_(serialized.size()) {
   if (!serialized.starts_with(kFormat)) fail_damaged();
-  for (serialized.remove_prefix(1); !serialized.empty();) {
-    if (serialized.size() < sizeof(uint32_t)) fail_damaged();
-    const auto length = load<uint32_t>(&serialized.front());
-    serialized.remove_prefix(sizeof length);
-    if (length < SizeofHeapTupleHeader || length > serialized.size()) fail_damaged();
-    tuples_.emplace_back(serialized.substr(0, length));
-    serialized.remove_prefix(length);
+  serialized.remove_prefix(1);
+  widths_ = take_counted(serialized);
+  while (!serialized.empty()) {
+    if (tuples_.emplace_back(take_counted(serialized)).size() < SizeofHeapTupleHeader)
+      fail_damaged();
   }
 }
 
-std::string RowPack::serialize() const {
+std::string RowPack::serialize(Run rows) const {
   std::string bytes(1, kFormat);
-  for (const std::string& tuple : tuples_) {
-    bytes += bytes_of(static_cast<uint32_t>(tuple.size()));
-    bytes += tuple;
-  }
+  add_counted(bytes, widths_);
+  for (int64_t row = rows.first; row < rows.end(); ++row) add_counted(bytes, tuples_[row]);
   return bytes;
 }
 
 void RowPack::append(TupleTableSlot* slot) {
+  for (int i = static_cast<int>(widths_.size()); i < slot->tts_tupleDescriptor->natts; ++i) {
+    widths_ += width_of(slot->tts_tupleDescriptor, i);
+  }
   HeapTuple tuple = pg::call([&] {
     slot_getallattrs(slot);
     HeapTuple formed =
@@ -64,7 +82,38 @@ void RowPack::deform(int64_t row, TupleDesc descriptor, Datum* values, bool* nul
   const std::string& bytes = tuples_[row];
   HeapTupleData tuple{.t_len = static_cast<uint32>(bytes.size()),
                       .t_data = reinterpret_cast<HeapTupleHeader>(const_cast<char*>(bytes.data()))};
+  for (int i = 0; i < std::min<int>(widths_.size(), descriptor->natts); ++i) {
+    if (widths_[i] == width_of(descriptor, i)) continue;
+    deform_widened(&tuple, descriptor, values, nulls);
+    return;
+  }
   pg::call(heap_deform_tuple, &tuple, descriptor, values, nulls);
+}
+
+// The Datum of an integer is the same at every width.
+void RowPack::deform_widened(HeapTuple tuple, TupleDesc descriptor, Datum* values,
+                             bool* nulls) const {
+  const int stored = std::min<int>(widths_.size(), descriptor->natts);
+  pg::call([&] {
+    TupleDesc narrow = CreateTupleDescTruncatedCopy(descriptor, stored);
+    for (int i = 0; i < stored; ++i) {
+      if (widths_[i] == 0) continue;
+      TupleDescAttr(narrow, i)->attlen = static_cast<unsigned char>(widths_[i]);
+      TupleDescAttr(narrow, i)->attalign = widths_[i] == 2 ? TYPALIGN_SHORT : TYPALIGN_INT;
+      populate_compact_attribute(narrow, i);
+    }
+    heap_deform_tuple(tuple, narrow, values, nulls);
+    FreeTupleDesc(narrow);
+    for (int i = 0; i < descriptor->natts; ++i) {
+      const FormData_pg_attribute* column = TupleDescAttr(descriptor, i);
+      if (i >= stored) {
+        values[i] = getmissingattr(descriptor, i + 1, &nulls[i]);
+      } else if (widths_[i] != 0 && !column->attisdropped &&
+                 getBaseType(column->atttypid) == FLOAT8OID) {
+        values[i] = Float8GetDatum(DatumGetFloat4(values[i]));
+      }
+    }
+  });
 }
 
 }  // namespace tarn

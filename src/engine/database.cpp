@@ -1,10 +1,10 @@
 #include "engine/database.h"
 
-#include <format>
-
+#include "base/format.h"
 #include "engine/division.h"
 #include "engine/feed.h"
 #include "engine/float_functions.h"
+#include "engine/row_mask.h"
 #include "engine/signals.h"
 
 namespace tarn::engine {
@@ -18,17 +18,17 @@ Config configure(const Limits& limits, const std::string& spill_folder) {
   const auto set = [&](const char* name, const std::string& value) {
     if (duckdb_set_config(config.get(), name, value.c_str()) == DuckDBError) {
       throw Error(sqlstate::kInternalError,
-                  std::format("the lake engine does not accept {} = {}", name, value));
+                  fmt("the lake engine does not accept {} = {}", name, value));
     }
   };
   set("autoinstall_known_extensions", "false");
   set("autoload_known_extensions", "false");
   set("allow_persistent_secrets", "false");
-  set("memory_limit", std::format("{}B", limits.memory_bytes));
+  set("memory_limit", fmt("{}B", limits.memory_bytes));
   set("threads", std::to_string(limits.threads));
   set("pin_threads", "off");
   set("temp_directory", spill_folder);
-  if (limits.spill_bytes) set("max_temp_directory_size", std::format("{}B", *limits.spill_bytes));
+  if (limits.spill_bytes) set("max_temp_directory_size", fmt("{}B", *limits.spill_bytes));
   // The kernel already caches local files, once for all backends.
   set("enable_external_file_cache", "false");
   return config;
@@ -46,6 +46,7 @@ Database::Database(const Limits& limits, const std::string& spill_folder) : limi
   }
   Connection connection(*this);
   register_feed(connection.get());
+  register_row_mask(connection.get());
   register_division(connection.get());
   register_float_functions(connection.get());
   // Files never change, so their footers can be kept.

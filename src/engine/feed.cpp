@@ -1,13 +1,9 @@
 #include "engine/feed.h"
 
-#include <algorithm>
-#include <array>
-#include <atomic>
-#include <format>
-#include <map>
-#include <mutex>
 #include <vector>
 
+#include "base/format.h"
+#include "engine/loans.h"
 #include "engine/vector_writer.h"
 
 namespace tarn::engine {
@@ -16,18 +12,6 @@ namespace {
 constexpr const char* kFunctionName = "tarn_rows";
 
 using SharedBatch = std::shared_ptr<const Batch>;
-
-struct Registry {
-  std::mutex mutex;
-  std::map<int64_t, SharedBatch> batches;
-  int64_t last_id = 0;
-};
-
-// Never destroyed: engine threads can outlive static objects at exit.
-Registry& registry() {
-  static auto* const instance = new Registry;
-  return *instance;
-}
 
 struct Cursor {
   std::vector<idx_t> projection;
@@ -42,15 +26,14 @@ void destroy(void* object) {
 // The engine calls these from C++, and turns what they throw into an error of the statement.
 void bind(duckdb_bind_info info) {
   const Handle<duckdb_value, duckdb_destroy_value> id(duckdb_bind_get_parameter(info, 0));
-  const std::scoped_lock lock(registry().mutex);
-  const SharedBatch& batch = registry().batches.at(duckdb_get_int64(id.get()));
+  const SharedBatch batch = Loans<Batch>::find(duckdb_get_int64(id.get()));
   const auto add = [&](const std::string& name, Type type) {
     duckdb_bind_add_result_column(info, name.c_str(), logical_type(type).get());
   };
   add("nothing", {Kind::Boolean});
   for (const Field& column : batch->columns()) {
-    add(std::format("c{}", column.id), column.type);
-    add(std::format("e{}", column.id), {Kind::Blob});
+    add(fmt("c{}", column.id), column.type);
+    add(fmt("e{}", column.id), {Kind::Blob});
   }
   duckdb_bind_set_cardinality(info, batch->rows(), true);
   duckdb_bind_set_bind_data(info, new SharedBatch(batch), destroy<SharedBatch>);
@@ -85,18 +68,11 @@ void scan(duckdb_function_info info, duckdb_data_chunk output) {
 
 }  // namespace
 
-Feed::Feed(SharedBatch batch) {
-  const std::scoped_lock lock(registry().mutex);
-  id_ = ++registry().last_id;
-  registry().batches.emplace(id_, std::move(batch));
-}
+Feed::Feed(SharedBatch batch) : id_(Loans<Batch>::add(std::move(batch))) {}
 
-Feed::~Feed() {
-  const std::scoped_lock lock(registry().mutex);
-  registry().batches.erase(id_);
-}
+Feed::~Feed() { Loans<Batch>::remove(id_); }
 
-std::string Feed::sql() const { return std::format("{}({})", kFunctionName, id_); }
+std::string Feed::sql() const { return fmt("{}({})", kFunctionName, id_); }
 
 void register_feed(duckdb_connection connection) {
   const Handle<duckdb_table_function, duckdb_destroy_table_function> function(

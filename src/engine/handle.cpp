@@ -22,6 +22,8 @@ Error describe(duckdb_error_type type, const char* message) {
 EngineError::EngineError(duckdb_error_type type, const char* message)
     : Error(describe(type, message)),
       is_about_a_value_(type == DUCKDB_ERROR_OUT_OF_RANGE || type == DUCKDB_ERROR_CONVERSION ||
-                        type == DUCKDB_ERROR_INVALID_INPUT || type == DUCKDB_ERROR_DECIMAL) {}
+                        type == DUCKDB_ERROR_INVALID_INPUT || type == DUCKDB_ERROR_DECIMAL ||
+                        // all that is heard of a failure on another thread, late in a stream
+                        type == DUCKDB_ERROR_INTERRUPT) {}
 
 }  // namespace tarn::engine

@@ -1,6 +1,6 @@
 #include "engine/spool.h"
 
-#include <format>
+#include "base/format.h"
 
 namespace tarn::engine {
 
@@ -19,10 +19,9 @@ void Spool::add(std::shared_ptr<const Batch> batch) {
   if (newest_) {
     static int64_t last_number = 0;
     const bool is_first = table_.empty();
-    if (is_first) table_ = std::format("spool{}", ++last_number);
-    const std::string sql = is_first
-                                ? std::format("CREATE TABLE {} AS FROM {}", table_, newest_->sql())
-                                : std::format("INSERT INTO {} FROM {}", table_, newest_->sql());
+    if (is_first) table_ = fmt("spool{}", ++last_number);
+    const std::string sql = is_first ? fmt("CREATE TABLE {} AS FROM {}", table_, newest_->sql())
+                                     : fmt("INSERT INTO {} FROM {}", table_, newest_->sql());
     Driver(database_, [&](Connection& connection, const std::stop_token& /*stop*/) {
       connection.run(sql, [](const Chunk&) {});
     }).finish(sleep_);

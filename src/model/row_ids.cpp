@@ -6,21 +6,32 @@
 
 namespace tarn {
 
-RowId RowIds::at(int64_t position) const {
-  for (const Run& run : runs_) {
-    if (position < run.count) return run.first + position;
-    position -= run.count;
+size_t RowIds::run_at(int64_t position) const {
+  if (position < 0 || position >= size_) {
+    throw Error(sqlstate::kDataCorrupted, "a data file has more rows than row ids");
   }
-  throw Error(sqlstate::kDataCorrupted, "a data file has more rows than row ids");
+  return std::ranges::upper_bound(starts_, position) - starts_.begin() - 1;
+}
+
+RowId RowIds::at(int64_t position) const {
+  const size_t run = run_at(position);
+  return runs_[run].first + (position - starts_[run]);
+}
+
+RowIds RowIds::at(Run positions) const {
+  RowIds part;
+  while (part.size() < positions.count) {
+    const RowId first = at(positions.first + part.size());
+    const Run& run = runs_[run_at(positions.first + part.size())];
+    part.append({first, std::min(run.end() - first, positions.count - part.size())});
+  }
+  return part;
 }
 
 std::optional<int64_t> RowIds::position_of(RowId id) const {
-  int64_t before = 0;
-  for (const Run& run : runs_) {
-    if (run.contains(id)) return before + (id - run.first);
-    before += run.count;
-  }
-  return std::nullopt;
+  const auto run = std::ranges::upper_bound(runs_, id, {}, &Run::end);
+  if (run == runs_.end() || !run->contains(id)) return std::nullopt;
+  return starts_[run - runs_.begin()] + (id - run->first);
 }
 
 void RowIds::append(Run run) {
@@ -28,17 +39,19 @@ void RowIds::append(Run run) {
     runs_.back().count += run.count;
   } else {
     runs_.push_back(run);
+    starts_.push_back(size_);
   }
   size_ += run.count;
 }
 
 void RowIds::truncate(int64_t size) {
-  while (size_ > size) {
-    const int64_t dropped = std::min(runs_.back().count, size_ - size);
-    size_ -= dropped;
-    runs_.back().count -= dropped;
-    if (runs_.back().count == 0) runs_.pop_back();
+  if (size >= size_) return;
+  while (!starts_.empty() && starts_.back() >= size) {
+    starts_.pop_back();
+    runs_.pop_back();
   }
+  if (!runs_.empty()) runs_.back().count = size - starts_.back();
+  size_ = size;
 }
 
 }  // namespace tarn

@@ -2,7 +2,8 @@
 
 #include <charconv>
 #include <chrono>
-#include <format>
+
+#include "base/format.h"
 
 namespace tarn {
 namespace {
@@ -19,14 +20,14 @@ Int128 infinity_of(Kind kind) { return kind == Kind::Date ? kInfiniteDate : kInf
 std::optional<std::string> format_date(int64_t days) {
   if (days < kFirstDay || days > kLastDay) return std::nullopt;
   const chrono::year_month_day date{chrono::sys_days{chrono::days{days}}};
-  return std::format("{:04}-{:02}-{:02}", static_cast<int>(date.year()),
-                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
+  return fmt("{:04}-{:02}-{:02}", static_cast<int>(date.year()),
+             static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
 }
 
 std::string format_time(int64_t micros) {
   const int64_t seconds = micros / kMicrosPerSecond;
-  std::string text = std::format("{:02}:{:02}:{:02}.{:06}", seconds / 3600, seconds / 60 % 60,
-                                 seconds % 60, micros % kMicrosPerSecond);
+  std::string text = fmt("{:02}:{:02}:{:02}.{:06}", seconds / 3600, seconds / 60 % 60, seconds % 60,
+                         micros % kMicrosPerSecond);
   text.erase(text.find_last_not_of('0') + 1);
   if (text.ends_with('.')) text.pop_back();
   return text;
@@ -37,8 +38,8 @@ std::optional<std::string> format_instant(int64_t value, Kind kind) {
   if (kind == Kind::Date) return format_date(value);
   const int64_t days = (value / kMicrosPerDay) - (value % kMicrosPerDay < 0 ? 1 : 0);
   return format_date(days).transform([&](const std::string& date) {
-    return std::format("{} {}{}", date, format_time(value - (days * kMicrosPerDay)),
-                       kind == Kind::TimestampTz ? kUtc : "");
+    return fmt("{} {}{}", date, format_time(value - (days * kMicrosPerDay)),
+               kind == Kind::TimestampTz ? kUtc : "");
   });
 }
 
@@ -97,9 +98,9 @@ std::optional<Int128> parse_uuid(std::string text) {
 std::optional<std::string> format_scalar(const Scalar& value, Type type) {
   switch (type.kind) {
     case Kind::Float32:
-      return std::format("{}", static_cast<float>(std::get<double>(value)));
+      return fmt("{}", static_cast<float>(std::get<double>(value)));
     case Kind::Float64:
-      return std::format("{}", std::get<double>(value));
+      return fmt("{}", std::get<double>(value));
     case Kind::Date:
     case Kind::Timestamp:
     case Kind::TimestampTz:

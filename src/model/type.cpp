@@ -2,10 +2,10 @@
 
 #include <bit>
 #include <charconv>
-#include <format>
 #include <utility>
 
 #include "base/error.h"
+#include "base/format.h"
 
 namespace tarn {
 namespace {
@@ -42,7 +42,7 @@ size_t Type::width() const {
 }
 
 std::string Type::catalog_name() const {
-  if (is_list) return std::format("list<{}>", element().catalog_name());
+  if (is_list) return fmt("list<{}>", element().catalog_name());
   switch (kind) {
     case Kind::Boolean:
       return "boolean";
@@ -57,7 +57,7 @@ std::string Type::catalog_name() const {
     case Kind::Float64:
       return "float64";
     case Kind::Decimal:
-      return std::format("decimal({},{})", precision, scale);
+      return fmt("decimal({},{})", precision, scale);
     case Kind::Date:
       return "date";
     case Kind::Time:
@@ -95,7 +95,7 @@ Type Type::from_catalog_name(std::string_view name) {
   }
   while (type.catalog_name() != name) {
     if (type.kind == Kind::Blob) {
-      throw Error(sqlstate::kDataCorrupted, std::format("unknown lake column type \"{}\"", name));
+      throw Error(sqlstate::kDataCorrupted, fmt("unknown lake column type \"{}\"", name));
     }
     type.kind = static_cast<Kind>(std::to_underlying(type.kind) + 1);
   }

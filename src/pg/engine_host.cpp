@@ -37,8 +37,8 @@ std::shared_ptr<engine::Database> engine_database() {
     call([] { on_proc_exit([](int, Datum) { current_database.reset(); }, 0); });
   }
   // Statements that still run keep the old instance alive.
-  current_database = std::make_shared<engine::Database>(
-      limits, temporary_path(std::format("spill{}", databases_opened)));
+  current_database =
+      std::make_shared<engine::Database>(limits, temporary_path(fmt("spill{}", databases_opened)));
   return current_database;
 }
 
@@ -56,9 +56,9 @@ std::unique_ptr<engine::Stream> run_in_engine(std::string sql) {
 }
 
 std::string temporary_path(std::string_view name) {
-  const std::string folder = std::format("base/{}/", PG_TEMP_FILES_DIR);
+  const std::string folder = fmt("base/{}/", PG_TEMP_FILES_DIR);
   storage::create_folder(folder, pg_dir_create_mode, false);
-  return std::format("{}{}{}.tarn.{}", folder, PG_TEMP_FILE_PREFIX, MyProcPid, name);
+  return fmt("{}{}{}.tarn.{}", folder, PG_TEMP_FILE_PREFIX, MyProcPid, name);
 }
 
 }  // namespace tarn::pg

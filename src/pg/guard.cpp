@@ -98,8 +98,8 @@ void detail::raise(ErrorData* data) {
 }
 
 void refuse(std::string_view what) {
-  throw Error(sqlstate::kFeatureNotSupported, std::format("lake tables do not support {}", what),
-              {}, "ALTER TABLE ... SET ACCESS METHOD heap turns a lake table into a heap table.");
+  throw Error(sqlstate::kFeatureNotSupported, fmt("lake tables do not support {}", what), {},
+              "ALTER TABLE ... SET ACCESS METHOD heap turns a lake table into a heap table.");
 }
 
 }  // namespace tarn::pg

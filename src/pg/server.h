@@ -10,7 +10,6 @@
 #include <condition_variable>
 #include <deque>
 #include <filesystem>
-#include <format>
 #include <functional>
 #include <map>
 #include <memory>
@@ -25,6 +24,8 @@
 #include <utility>
 #include <variant>
 #include <vector>
+
+#include "base/format.h"
 
 extern "C" {
 #include <postgres.h>

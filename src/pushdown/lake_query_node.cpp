@@ -11,7 +11,6 @@ extern "C" {
 #include "pushdown/scan_node.h"
 #include "pushdown/table_source.h"
 #include "sqlgen/printer.h"
-#include "table/file_check.h"
 
 namespace tarn::pushdown {
 namespace {
@@ -94,8 +93,7 @@ class LakeQuery final : public ScanNode {
       fallback_reason_ =
           error.is_about_a_value() ? "a value that the engine cannot compute" : error.what();
       if (pg::call(superuser))
-        fallback_reason_ +=
-            std::format(" ({})", error.detail().substr(0, error.detail().find('\n')));
+        fallback_reason_ += fmt(" ({})", error.detail().substr(0, error.detail().find('\n')));
     }
     running_.reset();
     drop_store();
@@ -110,7 +108,7 @@ class LakeQuery final : public ScanNode {
 
   struct Statement {
     std::string sql;
-    std::vector<const DataFile*> files;
+
     bool can_fail;
   };
 
@@ -137,8 +135,7 @@ class LakeQuery final : public ScanNode {
       ChosenFiles chosen = source_of(scan.entry()).choose(scan.pruning);
       tables.push_back(std::move(chosen.sql));
       names.emplace_back(pg::call(quote_identifier, scan.entry()->eref->aliasname));
-      statement.files.append_range(chosen.files);
-      files_read_ += std::ssize(chosen.files);
+      files_read_ += chosen.read;
       files_pruned_ += chosen.pruned;
     }
     std::optional<std::string> sql = sqlgen::print(*translated.select, tables);
@@ -173,7 +170,7 @@ class LakeQuery final : public ScanNode {
   // No row may leave while the engine can still fail, since PostgreSQL's plan would repeat it.
   bool start(TupleTableSlot* slot) {
     const Statement statement = translate_now(true);
-    for (const DataFile* file : statement.files) check_file(*file);
+    std::ranges::for_each(running_->sources | std::views::values, &TableSource::check_files);
     running_->stream = pg::run_in_engine(statement.sql);
     if (!statement.can_fail) return read_from_engine(slot);
     while (read_from_engine(slot)) store().append(slot);

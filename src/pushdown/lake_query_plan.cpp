@@ -12,6 +12,7 @@ extern "C" {
 
 #include "pg/nodes.h"
 #include "pg/relation.h"
+#include "pushdown/costs.h"
 #include "pushdown/input_query.h"
 #include "translate/tables.h"
 
@@ -73,15 +74,19 @@ Plan* make_plan(PlannerInfo* root, RelOptInfo* relation, CustomPath* path, List*
 
 const CustomPathMethods kPathMethods{.CustomName = "LakeQuery", .PlanCustomPath = make_plan};
 
-// Adds the cost of the table's inputs to `cost`.
-List* plan_table(PlannerInfo* root, const translate::Scan& scan, int place, Cost& cost) {
+struct Costs {
+  Cost inputs = 0;
+  Cost indexed_tables = 0;  // of scanning the lake tables in which PostgreSQL could look rows up
+};
+
+List* plan_table(PlannerInfo* root, const translate::Scan& scan, int place, Costs& costs) {
   List* columns = NIL;
   List* leaves = NIL;
   List* inputs = NIL;
   const auto add_input = [&](Query* query) {
     PlannerInfo* subroot = pg::call(subquery_planner, root->glob, query, root, false, 0.0, nullptr);
     Path* path = pg::call(fetch_upper_rel, subroot, UPPERREL_FINAL, nullptr)->cheapest_total_path;
-    cost += path->total_cost + (path->rows * cpu_operator_cost);
+    costs.inputs += path->total_cost + (path->rows * cpu_operator_cost);
     pg::append(inputs, planned(subroot, path));
   };
   for (const int column : scan.columns) columns = pg::call(lappend_int, columns, column);
@@ -93,6 +98,8 @@ List* plan_table(PlannerInfo* root, const translate::Scan& scan, int place, Cost
       if (is_excluded(scan, leaf)) continue;
       if (pg::is_lake_table(leaf)) {
         leaves = pg::call(lappend_oid, leaves, leaf);
+        const pg::OpenRelation table(leaf, NoLock);
+        if (table->rd_rel->relhasindex) costs.indexed_tables += engine_scan_cost(table.get());
       } else {
         add_input(query_for_leaf(scan, leaf));
       }
@@ -129,17 +136,18 @@ void offer_lake_query(PlannerInfo* root, RelOptInfo* relation, const PushedQuery
 
   const std::vector<const RangeTblEntry*> entries = entries_of(split.inner);
   List* tables = NIL;
-  Cost input_cost = 0;
+  Costs costs;
   std::set<ptrdiff_t> places;
   for (const translate::Scan& scan : split.scans) {
     const auto place = std::ranges::find(entries, scan.entry()) - entries.begin();
     // Each entry has one source, with the columns of one scan.
     if (!places.insert(place).second) return;
-    pg::append(tables, plan_table(root, scan, static_cast<int>(place), input_cost));
+    pg::append(tables, plan_table(root, scan, static_cast<int>(place), costs));
   }
-  if (input_cost > std::max(own->total_cost, kNegligibleCost)) {
-    Planning::current()->explain_tables_of(
-        split.inner, {"PostgreSQL's plan costs less than handing over its tables"});
+  const Cost input_cost = costs.inputs;
+  if (input_cost > std::max(own->total_cost, kNegligibleCost) ||
+      costs.indexed_tables > own->total_cost) {
+    Planning::current()->explain_tables_of(split.inner, {"PostgreSQL's own plan costs less"});
     return;
   }
 

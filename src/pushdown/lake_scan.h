@@ -12,7 +12,7 @@ namespace tarn::pushdown {
 extern const CustomScanMethods kLakeScanMethods;
 
 // The members of the plan's custom_private. Its custom_exprs are the scan's conditions.
-enum LakeScanField : uint8_t { kScanRowLimit, kScanNotPushed };
+enum LakeScanField : uint8_t { kScanRowLimit, kScanNotPushed, kScanFeedsUpdate };
 
 // Replaces the relation's sequential scan.
 void offer_lake_scan(PlannerInfo* root, RelOptInfo* relation);

@@ -11,11 +11,12 @@ extern "C" {
 #include "pg/nodes.h"
 #include "pushdown/constants.h"
 #include "pushdown/scan_node.h"
-#include "sqlgen/parquet.h"
+
 #include "sqlgen/printer.h"
 #include "table/contents.h"
-#include "table/file_check.h"
-#include "table/generation.h"
+#include "table/file_read.h"
+#include "table/row_finder.h"
+#include "table/table_scan.h"
 #include "translate/translate.h"
 
 namespace tarn::pushdown {
@@ -28,6 +29,9 @@ class LakeScan final : public ScanNode {
     for (Node* condition : pg::items<Node>(plan().custom_exprs)) {
       filters_.push_back(
           {condition, pg::call([&] { return ExecInitQual(list_make1(condition), plan_state()); })});
+    }
+    if (boolVal(list_nth(plan().custom_private, kScanFeedsUpdate))) {
+      latest_row_.emplace(state->ss.ss_ScanTupleSlot);
     }
   }
 
@@ -67,6 +71,7 @@ class LakeScan final : public ScanNode {
     std::span<const Piece* const> pieces;
     FileProjection projection;
     bool is_filtered;
+    std::optional<FileRead> read;
     std::unique_ptr<engine::Stream> stream;
     engine::Chunk chunk;
     size_t row = 0;
@@ -81,8 +86,7 @@ class LakeScan final : public ScanNode {
         open_next();
         continue;
       }
-      ExecStoreVirtualTuple(slot);
-      slot->tts_tableOid = relation_->rd_id;
+
       pg::call([&] { pgstat_count_heap_getnext(relation_); });
       if (passes(is_from_file && files_->is_filtered)) return true;
       ExecClearTuple(slot);
@@ -168,8 +172,9 @@ class LakeScan final : public ScanNode {
     const auto uses = [&](int number) {
       return bms_is_member(number - FirstLowInvalidHeapAttributeNumber, used);
     };
-    wants_tid_ = uses(SelfItemPointerAttributeNumber);
+
     Attributes wanted = attributes_of(relation_->rd_att);
+    if (latest_row_) return wanted;
     std::erase_if(wanted, [&](const Attribute& each) { return !uses(0) && !uses(each.field.id); });
     return wanted;
   }
@@ -187,54 +192,48 @@ class LakeScan final : public ScanNode {
     const Piece& first = *kept_[next_piece_];
     const size_t start = next_piece_++;
     if (first.file() == nullptr) {
-      pack_ = {&first, load_pack(first), first.visible.begin(), first.visible.front().first};
+      pack_ = {&first, load_pack(first)};
       return;
     }
 
     const auto in_scratch = row_memory_.reuse();
     const bool is_filtered = can_filter(*first.file());
     const Attributes wanted = wanted_columns(is_filtered);
-    const FileProjection projection(relation_->rd_att, wanted, *first.file());
+    const FileProjection projection(wanted, *first.file());
+    std::vector<Field> fields = projection.fields();
+    for (const int column : filtered_columns_) {
+      if (!is_filtered || std::ranges::contains(fields, column, &Field::id)) continue;
+      fields.push_back(
+          field_for_engine(column, attribute_of(relation_->rd_att, column).field.type));
+    }
     const auto reads_alike = [&](const Piece& other) {
-      return first.is_whole_file() && other.is_whole_file() &&
-             can_filter(*other.file()) == is_filtered &&
-             FileProjection(relation_->rd_att, wanted, *other.file()).fields() ==
-                 projection.fields();
+      return other.file() != nullptr && can_filter(*other.file()) == is_filtered &&
+             FileRead::lack_the_same(first, other, fields) &&
+             FileProjection(wanted, *other.file()).fields() == projection.fields();
     };
     while (next_piece_ < kept_.size() && reads_alike(*kept_[next_piece_])) ++next_piece_;
-    files_.emplace(std::span(kept_).subspan(start, next_piece_ - start), projection, is_filtered);
-    files_->stream = pg::run_in_engine(query_for(*files_));
+    FileGroup& group = files_.emplace(std::span(kept_).subspan(start, next_piece_ - start),
+                                      projection, is_filtered);
+    group.read.emplace(group.pieces, relation_->rd_att, fields).check_files();
+    group.stream = pg::run_in_engine(query_for(group));
   }
 
   std::string query_for(const FileGroup& group) const {
-    std::vector<const DataFile*> files;
-    for (const Piece* piece : group.pieces) check_file(*files.emplace_back(piece->file()));
-
-    std::vector<Field> fields = group.projection.fields();
-    std::vector<std::string> outputs{std::from_range, fields | std::views::transform(&Field::name)};
-    if (wants_tid_) outputs.emplace_back("file_index, file_row_number");
+    std::vector<std::string> outputs{
+        std::from_range, group.projection.fields() | std::views::transform(&Field::name)};
+    outputs.emplace_back("file_index, file_row_number");
     std::vector<std::string> conditions{"true"};
-    if (!group.pieces[0]->is_whole_file()) {
-      conditions.push_back(sqlgen::at_positions(group.pieces[0]->visible));
-    }
     std::string limit;
     if (group.is_filtered) {
-      for (const int column : filtered_columns_) {
-        if (std::ranges::contains(fields, column, &Field::id)) continue;
-        fields.push_back(
-            field_for_engine(column, attribute_of(relation_->rd_att, column).field.type));
-      }
       for (const Filter& filter : filters_) {
         if (!filter.sql.empty()) conditions.push_back(filter.sql);
       }
       const int rows = intVal(list_nth(plan().custom_private, kScanRowLimit));
       const auto is_kept = [](const Filter& filter) { return filter.sql.empty(); };
-      if (rows > 0 && std::ranges::none_of(filters_, is_kept))
-        limit = std::format(" LIMIT {}", rows);
+      if (rows > 0 && std::ranges::none_of(filters_, is_kept)) limit = fmt(" LIMIT {}", rows);
     }
-    return std::format("SELECT {} FROM {} t0 WHERE {}{}",
-                       outputs.empty() ? "true" : join(outputs, ", "),
-                       sqlgen::read_files(files, fields), join(conditions, " AND "), limit);
+    return fmt("SELECT {} FROM {} t0 WHERE {}{}", join(outputs, ", "), group.read->sql(),
+               join(conditions, " AND "), limit);
   }
 
   bool read_from_files(TupleTableSlot* slot) {
@@ -248,32 +247,30 @@ class LakeScan final : public ScanNode {
     const size_t row = group.row++;
     const auto in_row_memory = row_memory_.reuse();
     std::fill_n(slot->tts_isnull, slot->tts_tupleDescriptor->natts, true);
-    group.projection.decode(group.chunk, row, slot->tts_values, slot->tts_isnull);
-    if (wants_tid_) {
-      const size_t column = group.projection.fields().size();
-      const Piece& piece = *group.pieces[group.chunk[column].at<size_t>(row)];
-      slot->tts_tid = tid_of(piece.ids.at(group.chunk[column + 1].at<int64_t>(row)));
-    }
+    group.projection.decode(group.chunk, row, slot->tts_tupleDescriptor, slot->tts_values,
+                            slot->tts_isnull);
+    const size_t column = group.projection.fields().size();
+    const Piece& piece = *group.pieces[group.chunk[column].at<size_t>(row)];
+    store_row(slot, relation_->rd_id, piece.ids.at(group.chunk[column + 1].at<int64_t>(row)));
     return true;
   }
 
   bool read_from_pack(TupleTableSlot* slot) {
-    if (!pack_) return false;
-    if (pack_->position == pack_->run->end()) {
-      if (pack_->run + 1 == pack_->piece->visible.end()) return false;
-      pack_->position = (++pack_->run)->first;
+    while (pack_ && pack_->position < pack_->piece->ids.size()) {
+      const int64_t position = pack_->position++;
+      const RowId id = pack_->piece->ids.at(position);
+      if (pack_->piece->hides(id)) continue;
+      pack_->rows->deform(position, slot->tts_tupleDescriptor, slot->tts_values, slot->tts_isnull);
+      store_row(slot, relation_->rd_id, id);
+      return true;
     }
-    pack_->rows->deform(pack_->position, slot->tts_tupleDescriptor, slot->tts_values,
-                        slot->tts_isnull);
-    slot->tts_tid = tid_of(pack_->piece->ids.at(pack_->position++));
-    return true;
+    return false;
   }
 
   struct OpenPack {
     const Piece* piece;
     std::shared_ptr<const RowPack> rows;
-    std::vector<Run>::const_iterator run;
-    int64_t position;
+    int64_t position = 0;
   };
 
   Relation relation_;
@@ -281,7 +278,7 @@ class LakeScan final : public ScanNode {
   std::set<int> filtered_columns_;
   std::set<std::string> refusals_;
   bool is_prepared_ = false;
-  bool wants_tid_ = false;
+  std::optional<LatestRow> latest_row_;
   std::optional<std::vector<Piece>> pieces_;
   std::vector<const Piece*> kept_;
   size_t next_piece_ = 0;

@@ -7,15 +7,11 @@ extern "C" {
 }
 
 #include "pg/nodes.h"
+#include "pushdown/costs.h"
 #include "pushdown/planning.h"
 
 namespace tarn::pushdown {
 namespace {
-
-// A sequential scan converts every column of every row; this one is much cheaper for each row that
-// it rejects, but starts an engine query each time that it is run.
-constexpr double kShareOfSequentialCost = 0.25;
-constexpr double kStartupRows = 5000;
 
 // The most rows that the query can want of this scan, or 0 if that is unknown.
 int row_limit(const PlannerInfo& root) {
@@ -26,6 +22,13 @@ int row_limit(const PlannerInfo& root) {
   if (!is_all_there_is || !is_fixed(query.limitCount) || !is_fixed(query.limitOffset)) return 0;
   return root.limit_tuples > 0 && root.limit_tuples < INT_MAX ? static_cast<int>(root.limit_tuples)
                                                               : 0;
+}
+
+// Whether each row goes straight to an UPDATE, which will ask for all its columns.
+bool feeds_update(const PlannerInfo& root, const RelOptInfo& relation) {
+  return root.parse->commandType == CMD_UPDATE &&
+         bms_membership(root.all_query_rels) == BMS_SINGLETON &&
+         bms_is_member(static_cast<int>(relation.relid), root.all_result_relids);
 }
 
 Plan* make_plan(PlannerInfo* root, RelOptInfo* relation, CustomPath* path, List* targets,
@@ -42,7 +45,8 @@ Plan* make_plan(PlannerInfo* root, RelOptInfo* relation, CustomPath* path, List*
   plan->scan.scanrelid = relation->relid;
   plan->flags = path->flags;
   plan->custom_exprs = extract_actual_clauses(conditions, false);
-  plan->custom_private = list_make2(makeInteger(row_limit(*root)), makeString(not_pushed));
+  plan->custom_private = list_make3(makeInteger(row_limit(*root)), makeString(not_pushed),
+                                    makeBoolean(feeds_update(*root, *relation)));
   plan->methods = &kLakeScanMethods;
   return &plan->scan.plan;
 }
@@ -69,10 +73,7 @@ void offer_lake_scan(PlannerInfo* root, RelOptInfo* relation) {
     Path& path = custom->path = *create_seqscan_path(root, relation, relation->lateral_relids, 0);
     path.type = T_CustomPath;
     path.pathtype = T_CustomScan;
-    const Cost startup = std::min(relation->tuples, kStartupRows) * cpu_tuple_cost;
-    path.total_cost = startup + path.startup_cost + (path.rows * cpu_tuple_cost) +
-                      ((path.total_cost - path.startup_cost) * kShareOfSequentialCost);
-    path.startup_cost += startup;
+    cost_lake_scan(&path);
     custom->flags = CUSTOMPATH_SUPPORT_BACKWARD_SCAN | CUSTOMPATH_SUPPORT_PROJECTION;
     custom->methods = &kPathMethods;
     add_path(relation, &path);

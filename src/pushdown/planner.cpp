@@ -13,6 +13,7 @@ extern "C" {
 
 #include "pg/settings.h"
 #include "pushdown/constants.h"
+#include "pushdown/costs.h"
 #include "pushdown/lake_query.h"
 #include "pushdown/lake_scan.h"
 #include "pushdown/planning.h"
@@ -91,6 +92,7 @@ void add_paths(PlannerInfo* root, RelOptInfo* relation, Index index, RangeTblEnt
       offer_lake_query(root, relation, *pushed);
     } else if (entry->rtekind == RTE_RELATION && !entry->inh && pg::is_lake_table(entry->relid)) {
       keep_out_of_workers(relation);
+      charge_for_lookups(root, relation);
       if (settings::pushdown() != settings::Pushdown::Off) offer_lake_scan(root, relation);
     }
   });

@@ -9,7 +9,7 @@ extern "C" {
 #include "pg/engine_host.h"
 #include "pg/nodes.h"
 #include "sqlgen/literal.h"
-#include "sqlgen/parquet.h"
+
 #include "table/contents.h"
 #include "table/row_reader.h"
 #include "translate/context.h"
@@ -66,11 +66,10 @@ void TableSource::add_lake_table(Oid leaf_oid, Snapshot snapshot) {
 void TableSource::add_pack(const Piece& piece, TupleDesc descriptor, const RowEncoder& encoder) {
   const std::shared_ptr<const RowPack> pack = load_pack(piece);
   RowBuffer row(descriptor->natts);
-  for (const Run& run : piece.visible) {
-    for (int64_t position = run.first; position < run.end(); ++position) {
-      pack->deform(position, descriptor, row.values(), row.nulls());
-      append(encoder, row.values(), row.nulls());
-    }
+  for (int64_t position = 0; position < piece.ids.size(); ++position) {
+    if (piece.hides(piece.ids.at(position))) continue;
+    pack->deform(position, descriptor, row.values(), row.nulls());
+    append(encoder, row.values(), row.nulls());
   }
 }
 
@@ -117,53 +116,57 @@ ColumnStats TableSource::stats(int column) {
   return merged;
 }
 
+void TableSource::check_files() const { std::ranges::for_each(reads_, &FileRead::check_files); }
+
 ChosenFiles TableSource::choose(const Condition& pruning) {
   hand_over_rows();
   std::ranges::for_each(row_stats_, require_regular);
   ChosenFiles chosen;
   std::vector<std::string> parts;
-  // Leaves whose columns have the same ids are read together.
-  std::vector<std::pair<const Leaf*, std::vector<const DataFile*>>> groups;
+  std::vector<std::pair<const Leaf*, std::vector<const Piece*>>> groups;
+  // Files of different leaves are read together too, unless a leaf's own default is involved.
+  const auto fits_last_group = [&](const Leaf& leaf, const Piece& piece) {
+    const auto& [first_leaf, pieces] = groups.back();
+    const auto is_stored = [&](const Field& field) {
+      return piece.file()->columns.contains(field.id);
+    };
+    return first_leaf->fields == leaf.fields &&
+           FileRead::lack_the_same(*pieces[0], piece, leaf.fields) &&
+           (first_leaf == &leaf || std::ranges::all_of(leaf.fields, is_stored));
+  };
   for (const Leaf& leaf : leaves_) {
     for (const Piece& piece : leaf.files) {
       if (!may_match(pruning, [&](int column) { return leaf.stats(piece, place_of(column)); })) {
         ++chosen.pruned;
         continue;
       }
-      for (size_t place = 0; place < columns_.size(); ++place)
+      ++chosen.read;
+      for (size_t place = 0; place < columns_.size(); ++place) {
         require_regular(leaf.stats(piece, place));
-      chosen.files.push_back(piece.file());
-      if (!piece.is_whole_file()) {
-        parts.push_back(std::format("{} WHERE {}",
-                                    sqlgen::read_files(std::array{piece.file()}, leaf.fields),
-                                    sqlgen::at_positions(piece.visible)));
-        continue;
       }
-      if (groups.empty() || groups.back().first->fields != leaf.fields)
-        groups.push_back({&leaf, {}});
-      groups.back().second.push_back(piece.file());
+      if (groups.empty() || !fits_last_group(leaf, piece)) groups.push_back({&leaf, {}});
+      groups.back().second.push_back(&piece);
     }
   }
-  const bool has_partial_files = !parts.empty();
-  for (const auto& [leaf, files] : groups) parts.push_back(sqlgen::read_files(files, leaf->fields));
+  for (const auto& [leaf, pieces] : groups) {
+    parts.push_back(reads_.emplace_back(pieces, leaf->descriptor, leaf->fields).sql());
+  }
   if (spool_) parts.append_range(spool_->tables());
 
   const auto name = [](const Attribute& column) { return column.field.name; };
   const auto null = [](const Attribute& column) {
-    return std::format("{} AS {}", sqlgen::literal(column.field.type, std::nullopt),
-                       column.field.name);
+    return fmt("{} AS {}", sqlgen::literal(column.field.type, std::nullopt), column.field.name);
   };
   const auto select = [&](const std::string& part) {
-    return std::format("SELECT {} FROM {}", columns_.empty() ? "true" : join(columns_, ", ", name),
-                       part);
+    return fmt("SELECT {} FROM {}", columns_.empty() ? "true" : join(columns_, ", ", name), part);
   };
   if (parts.empty()) {
-    chosen.sql = std::format("(SELECT {} WHERE false)",
-                             columns_.empty() ? "true" : join(columns_, ", ", null));
-  } else if (parts.size() == 1 && !has_partial_files) {
+    chosen.sql =
+        fmt("(SELECT {} WHERE false)", columns_.empty() ? "true" : join(columns_, ", ", null));
+  } else if (parts.size() == 1) {
     chosen.sql = parts.front();
   } else {
-    chosen.sql = std::format("({})", join(parts, " UNION ALL ", select));
+    chosen.sql = fmt("({})", join(parts, " UNION ALL ", select));
   }
   return chosen;
 }

@@ -6,13 +6,13 @@
 #include "model/condition.h"
 #include "pg/relation.h"
 #include "table/file_projection.h"
-#include "table/piece.h"
+#include "table/file_read.h"
 
 namespace tarn::pushdown {
 
 struct ChosenFiles {
   std::string sql;  // of the whole table, with columns c<attribute number>
-  std::vector<const DataFile*> files;
+  int64_t read = 0;
   int64_t pruned = 0;
 };
 
@@ -33,6 +33,9 @@ class TableSource {
 
   // Throws a Refusal if a value that the query would read is irregular.
   [[nodiscard]] ChosenFiles choose(const Condition& pruning);
+
+  // Throws if a chosen file is missing or damaged.
+  void check_files() const;
 
  private:
   struct Leaf {
@@ -56,6 +59,7 @@ class TableSource {
   std::shared_ptr<Batch> rows_;  // not yet handed over
   std::vector<ColumnStats> row_stats_;
   std::optional<engine::Spool> spool_;
+  std::deque<FileRead> reads_;
 };
 
 }  // namespace tarn::pushdown

@@ -1,8 +1,8 @@
 #include "sqlgen/literal.h"
 
-#include <format>
 #include <utility>
 
+#include "base/format.h"
 #include "base/text.h"
 
 namespace tarn::sqlgen {
@@ -13,11 +13,10 @@ std::optional<std::string> finite_instant(Kind kind, Int128 value) {
   const auto count = static_cast<int64_t>(value);
   if (kind == Kind::Date) {
     if (magnitude(value) == kInfiniteDate) return std::nullopt;
-    return std::format("(DATE '1970-01-01' + CAST({} AS INTEGER))", count);
+    return fmt("(DATE '1970-01-01' + CAST({} AS INTEGER))", count);
   }
   if (magnitude(value) == kInfiniteTimestamp) return std::nullopt;
-  return std::format("make_timestamp{}(CAST({} AS BIGINT))", kind == Kind::Timestamp ? "" : "tz",
-                     count);
+  return fmt("make_timestamp{}(CAST({} AS BIGINT))", kind == Kind::Timestamp ? "" : "tz", count);
 }
 
 }  // namespace
@@ -38,7 +37,7 @@ std::string type_name(Type type) {
     case Kind::Float64:
       return "DOUBLE";
     case Kind::Decimal:
-      return std::format("DECIMAL({},{})", type.precision, type.scale);
+      return fmt("DECIMAL({},{})", type.precision, type.scale);
     case Kind::Date:
       return "DATE";
     case Kind::Time:
@@ -64,19 +63,18 @@ std::string type_name(Type type) {
 std::string quote(std::string_view text) { return enclose(text, '\''); }
 
 std::string literal(Type type, const std::optional<Scalar>& value) {
-  if (!value) return std::format("CAST(NULL AS {})", type_name(type));
+  if (!value) return fmt("CAST(NULL AS {})", type_name(type));
   if (type.is(Kind::Blob)) {
-    return std::format("unhex('{}')", to_hex(std::get<std::string>(*value)));
+    return fmt("unhex('{}')", to_hex(std::get<std::string>(*value)));
   }
   if (type.is_string() && !is_ascii(std::get<std::string>(*value))) {
     // The engine's parser rewrites some Unicode spaces before it knows where strings are.
-    return std::format("decode({})", literal({Kind::Blob}, value));
+    return fmt("decode({})", literal({Kind::Blob}, value));
   }
   if (type.is(Kind::Date) || type.is(Kind::Timestamp) || type.is(Kind::TimestampTz)) {
     if (auto instant = finite_instant(type.kind, std::get<Int128>(*value))) return *instant;
   }
-  return std::format("CAST({} AS {})", quote(format_scalar(*value, type).value_or("")),
-                     type_name(type));
+  return fmt("CAST({} AS {})", quote(format_scalar(*value, type).value_or("")), type_name(type));
 }
 
 }  // namespace tarn::sqlgen

@@ -1,7 +1,6 @@
 #include "sqlgen/parquet.h"
 
-#include <format>
-
+#include "base/format.h"
 #include "base/text.h"
 #include "model/batch.h"
 #include "sqlgen/literal.h"
@@ -14,49 +13,40 @@ std::string field_ids(const WrittenField& written) {
   const auto id = [&](FieldSlot slot) { return field_id(field.id, slot); };
   std::string ids = std::to_string(field.id);
   if (field.type.is_list) {
-    ids = std::format("{{__duckdb_field_id: {}, element: {}}}", ids, id(FieldSlot::Element));
+    ids = fmt("{{__duckdb_field_id: {}, element: {}}}", ids, id(FieldSlot::Element));
   } else if (field.type.is(Kind::Interval)) {
-    ids = std::format("{{__duckdb_field_id: {}, months: {}, days: {}, micros: {}}}", ids,
-                      id(FieldSlot::Months), id(FieldSlot::Days), id(FieldSlot::Micros));
+    ids = fmt("{{__duckdb_field_id: {}, months: {}, days: {}, micros: {}}}", ids,
+              id(FieldSlot::Months), id(FieldSlot::Days), id(FieldSlot::Micros));
   }
-  return std::format("{}: {}", enclose(field.name, '"'), ids);
+  return fmt("{}: {}", enclose(field.name, '"'), ids);
 }
 
 std::string schema_entry(const Field& field) {
-  return std::format("{}: {{name: {}, type: {}, default_value: NULL}}", field.id, quote(field.name),
-                     quote(type_name(field.type)));
+  return fmt("{}: {{name: {}, type: {}, default_value: NULL}}", field.id, quote(field.name),
+             quote(type_name(field.type)));
 }
 
 }  // namespace
 
-std::string read_files(std::span<const DataFile* const> files, std::span<const Field> fields) {
-  // With a schema the engine opens no file while planning, and has to be told how many rows there
-  // are. The schema cannot be empty.
-  int64_t rows = 0;
-  for (const DataFile* file : files) rows += file->rows();
+std::string read_files(std::span<const DataFile* const> files, std::span<const Field> fields,
+                       int64_t rows) {
+  // The schema cannot be empty.
   const Field unused{field_id(0, FieldSlot::Element), "nothing", {Kind::Boolean}};
-  return std::format(
+  return fmt(
       "read_parquet([{}], schema = MAP {{{}}}, explicit_cardinality = {}, "
       "hive_partitioning = false)",
       join(files, ", ", [](const DataFile* file) { return quote(file->path); }),
       fields.empty() ? schema_entry(unused) : join(fields, ", ", schema_entry), rows);
 }
 
-std::string at_positions(std::span<const Run> positions) {
-  return std::format("({})", join(positions, " OR ", [](const Run& run) {
-                       return std::format("file_row_number BETWEEN {} AND {}", run.first,
-                                          run.end() - 1);
-                     }));
-}
-
 std::string write_file(const std::string& table, std::span<const WrittenField> fields,
                        const std::string& path, bool allow_dictionary) {
   const auto output = [](const WrittenField& written) {
-    return std::format("{} AS {}", written.source, enclose(written.field.name, '"'));
+    return fmt("{} AS {}", written.source, enclose(written.field.name, '"'));
   };
   // Version 2 encodings break other readers. Bloom filters hash a float's bits, which differ
   // between values that PostgreSQL holds equal.
-  return std::format(
+  return fmt(
       "COPY (SELECT {} FROM {}) TO {} (FORMAT parquet, PARQUET_VERSION v1, COMPRESSION zstd, "
       "ROW_GROUP_SIZE {}, FIELD_IDS {{{}}}, WRITE_BLOOM_FILTER false, USE_TMP_FILE false, "
       "RETURN_STATS true{})",

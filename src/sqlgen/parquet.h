@@ -11,12 +11,10 @@
 namespace tarn::sqlgen {
 
 // A table over `files` with `fields` under their names, found by id, and with file_index and
-// file_row_number. A file that lacks a field gives NULL.
+// file_row_number. A file that lacks a field gives NULL. With a schema the engine opens no file
+// while planning, so it has to be told how many `rows` to expect.
 [[nodiscard]] std::string read_files(std::span<const DataFile* const> files,
-                                     std::span<const Field> fields);
-
-// Holds for the rows at `positions` of the one file being read.
-[[nodiscard]] std::string at_positions(std::span<const Run> positions);
+                                     std::span<const Field> fields, int64_t rows);
 
 struct WrittenField {
   Field field;

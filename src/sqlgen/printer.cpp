@@ -2,10 +2,10 @@
 
 #include <array>
 #include <charconv>
-#include <format>
 #include <ranges>
 #include <utility>
 
+#include "base/format.h"
 #include "sqlgen/literal.h"
 
 namespace tarn::sqlgen {
@@ -44,7 +44,7 @@ class Printer {
     std::visit([&](const auto& node) { write(node); }, expression->what);
   }
 
-  void write(const ir::ColumnRef& ref) { sql_ += std::format("t{}.c{}", ref.alias, ref.column); }
+  void write(const ir::ColumnRef& ref) { sql_ += fmt("t{}.c{}", ref.alias, ref.column); }
   void write(const ir::Literal& constant) { sql_ += literal(constant.type, constant.value); }
 
   void write(const ir::Call& call) {
@@ -68,11 +68,11 @@ class Printer {
 
   void write(const ir::SourcePtr& source) {
     std::visit([&](const auto& what) { write(what); }, source->what);
-    if (!std::holds_alternative<ir::Join>(source->what)) sql_ += std::format(" t{}", source->alias);
+    if (!std::holds_alternative<ir::Join>(source->what)) sql_ += fmt(" t{}", source->alias);
   }
 
   void write(const ir::Table& table) { sql_ += tables_[table.number]; }
-  void write(const ir::CommonTable& table) { sql_ += std::format("w{}", table.number); }
+  void write(const ir::CommonTable& table) { sql_ += fmt("w{}", table.number); }
   void write(const ir::SelectPtr& select) { write_nested(*select); }
 
   void write(const ir::Join& join) {
@@ -93,7 +93,7 @@ class Printer {
   }
 
   void write(const std::pair<int, ir::SelectPtr>& common_table) {
-    sql_ += std::format("w{} AS ", common_table.first);
+    sql_ += fmt("w{} AS ", common_table.first);
     write_nested(*common_table.second);
     sql_ += ' ';
   }
@@ -116,16 +116,16 @@ class Printer {
     for (size_t i = 0; i < select.outputs.size(); ++i) {
       if (i > 0) sql_ += ", ";
       write(select.outputs[i]);
-      sql_ += std::format(" AS c{}", i);
+      sql_ += fmt(" AS c{}", i);
     }
     write_list(" FROM ", select.from);
     write_list(" WHERE ", select.where, " AND ");
     for (int key = 1; key <= select.group_keys; ++key) {
-      sql_ += std::format("{}{}", key == 1 ? " GROUP BY " : ", ", key);
+      sql_ += fmt("{}{}", key == 1 ? " GROUP BY " : ", ", key);
     }
     write_list(" ORDER BY ", select.order_by);
-    if (select.limit) sql_ += std::format(" LIMIT {}", *select.limit);
-    if (select.offset) sql_ += std::format(" OFFSET {}", *select.offset);
+    if (select.limit) sql_ += fmt(" LIMIT {}", *select.limit);
+    if (select.offset) sql_ += fmt(" OFFSET {}", *select.offset);
   }
 
   std::span<const std::string> tables_;

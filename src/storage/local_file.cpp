@@ -7,12 +7,12 @@
 
 #include <cerrno>
 #include <filesystem>
-#include <format>
 #include <system_error>
 #include <vector>
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "base/format.h"
 
 namespace tarn::storage {
 namespace {
@@ -37,8 +37,8 @@ std::string_view sqlstate_of(int error) {
 
 void fail(std::string_view action, const std::string& path) {
   const int error = errno;
-  throw Error(sqlstate_of(error), std::format("could not {} \"{}\": {}", action, path,
-                                              std::generic_category().message(error)));
+  throw Error(sqlstate_of(error),
+              fmt("could not {} \"{}\": {}", action, path, std::generic_category().message(error)));
 }
 
 LocalFile::LocalFile(std::string path, int open_flags, mode_t mode)
@@ -60,6 +60,21 @@ void LocalFile::read(const std::function<void(std::string_view)>& consume) const
     if (length < 0 && errno != EINTR) fail("read file", path_);
     if (length > 0) consume({buffer.data(), static_cast<size_t>(length)});
   }
+}
+
+void LocalFile::read_at(int64_t offset, std::span<char> bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t length = pread(descriptor_, bytes.data(), bytes.size(), offset);
+    if (length == 0) errno = ENODATA;
+    if (length <= 0 && errno != EINTR) fail("read file", path_);
+    if (length <= 0) continue;
+    bytes = bytes.subspan(length);
+    offset += length;
+  }
+}
+
+void LocalFile::seek(int64_t offset) const {
+  if (lseek(descriptor_, offset, SEEK_SET) < 0) fail("seek in file", path_);
 }
 
 void LocalFile::write(std::string_view bytes) const {

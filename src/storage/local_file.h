@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -25,6 +26,8 @@ class LocalFile {
 
   // Hands the rest of the file to `consume`, a piece at a time.
   void read(const std::function<void(std::string_view)>& consume) const;
+  void read_at(int64_t offset, std::span<char> bytes) const;
+  void seek(int64_t offset) const;
   void write(std::string_view bytes) const;
   void sync() const;
   void set_mode(mode_t mode) const;

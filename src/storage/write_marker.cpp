@@ -3,10 +3,10 @@
 #include <fcntl.h>
 
 #include <filesystem>
-#include <format>
 #include <ranges>
 
 #include "base/error.h"
+#include "base/format.h"
 
 namespace tarn::storage {
 namespace {
@@ -23,7 +23,7 @@ std::unique_ptr<WriteMarker> WriteMarker::create(const std::string& folder, cons
   // A cleanup can take a marker between its creation and its lock.
   for (int attempt = 0;; ++attempt) {
     auto marker =
-        std::make_unique<WriteMarker>(std::format("{}{}.{}{}", folder, name, attempt, kExtension),
+        std::make_unique<WriteMarker>(fmt("{}{}.{}{}", folder, name, attempt, kExtension),
                                       O_WRONLY | O_APPEND | O_CREAT | O_EXCL, mode, durable);
     if (!marker->acquire()) continue;
     if (durable) sync_folder(folder);
@@ -48,7 +48,7 @@ std::vector<std::unique_ptr<WriteMarker>> WriteMarker::claim_abandoned(const std
 
 void WriteMarker::add(const std::string& path) {
   // The leading line break ends whatever a failed write left.
-  file_.write(std::format("\n{}\n", path));
+  file_.write(fmt("\n{}\n", path));
   if (durable_) file_.sync();
 }
 

@@ -1,64 +1,82 @@
 #include "table/contents.h"
 
 extern "C" {
-#include <storage/predicate.h>
+#include <storage/procarray.h>
 }
 
 #include "catalog/contents.h"
-#include "table/generation.h"
-#include "table/overlays.h"
+#include "catalog/deletes.h"
+#include "table/view.h"
 
 namespace tarn {
 namespace {
 
-void list_committed(const catalog::TableEntry& table, int64_t generation, Snapshot snapshot,
-                    std::vector<Piece>& pieces) {
-  for (auto& file : catalog::list_files(table, generation, snapshot)) {
-    pieces.push_back({file->ids, {{0, file->rows()}}, std::move(file)});
+void list_committed(const View& view, Snapshot snapshot, std::vector<Piece>& pieces) {
+  for (auto& file : catalog::list_files(*view.table, *view.generation, snapshot)) {
+    pieces.push_back({file->ids, std::move(file)});
   }
-  for (const auto& batch : catalog::list_batches(generation, snapshot)) {
-    pieces.push_back({batch.ids, {{0, batch.ids.size()}}, batch.location});
+  for (const auto& batch : catalog::list_batches(*view.generation, snapshot)) {
+    pieces.push_back({RowIds(batch.ids), batch.location});
   }
 }
 
-// To a snapshot from before a rewrite, the table would look empty.
-bool predates_rewrite(const Generation& generation, const catalog::TableEntry& table,
-                      Snapshot snapshot) {
-  return generation.is_rewrite && !catalog::is_generation_visible(generation.id, snapshot) &&
-         catalog::live_generation(table.id) == generation.id;
+std::vector<Piece> without(std::vector<Piece> pieces, IdSet hidden_ids) {
+  const auto hidden = std::make_shared<const IdSet>(std::move(hidden_ids));
+  if (!hidden->empty()) {
+    std::erase_if(pieces, [&](Piece& piece) {
+      const int64_t count = hidden->count_in(piece.ids);
+      if (count > 0) piece.hidden = hidden;
+      return count == piece.ids.size();
+    });
+  }
+  std::ranges::sort(pieces, {}, [](const Piece& piece) { return piece.ids.first(); });
+  return pieces;
 }
 
 }  // namespace
 
 std::vector<Piece> list_pieces(Relation relation, Snapshot snapshot) {
+  const View view(relation, snapshot);
   std::vector<Piece> pieces;
-  const auto generation = read_generation(relation);
-  const bool is_mvcc = snapshot != nullptr && snapshot->snapshot_type == SNAPSHOT_MVCC;
-  const auto table =
-      RelationUsesLocalBuffers(relation) ? std::nullopt : catalog::find_table(owner_of(relation));
-  if (!generation) {
-    // A serializable reader of a table that has never been written still conflicts with a writer.
-    if (table && is_mvcc) pg::call(PredicateLockRelation, relation, snapshot);
-    return pieces;
+  IdSet hidden;
+  if (view.table) {
+    view.in_catalog([&](Snapshot committed) {
+      list_committed(view, committed, pieces);
+      hidden = catalog::list_deletes(*view.generation, committed);
+    });
   }
+  if (Overlay* overlay = view.overlay()) {
+    hidden.add(overlay->deletes().before(view.command));
+    pieces.append_range(overlay->pieces_before(view.command, hidden));
+  }
+  return without(std::move(pieces), std::move(hidden));
+}
 
-  if (table && is_mvcc && !predates_rewrite(*generation, *table, snapshot)) {
-    list_committed(*table, generation->id, snapshot, pieces);
-  } else if (table && (!is_mvcc || relation->rd_rel->relkind == RELKIND_MATVIEW)) {
-    // As on heap, every snapshot sees a refreshed materialized view.
-    list_committed(*table, generation->id, pg::FreshSnapshot().get(), pieces);
-  } else if (table) {
-    throw Error(sqlstate::kSerializationFailure,
-                std::format("could not serialize access due to a concurrent rewrite of \"{}\"",
-                            pg::relation_name(relation)),
-                {}, "The transaction might succeed if retried.");
+IndexedRows list_indexed_rows(Relation relation) {
+  const View view(relation, nullptr);
+  IndexedRows rows;
+  IdSet dead;
+  if (view.table) {
+    const pg::FreshSnapshot now;
+    list_committed(view, now.get(), rows.pieces);
+    rows.deleted = catalog::list_deletes(*view.generation, now.get());
+    pg::call(GetOldestNonRemovableTransactionId, relation);  // brings the horizon up to date
+    dead = catalog::list_deletes(*view.generation, now.get(), [&](TransactionId deleter) {
+      return is_past_horizon(relation, deleter);
+    });
   }
+  if (Overlay* overlay = view.overlay()) {
+    rows.deleted.add(overlay->deletes().all());
+    dead.add(overlay->deletes().before(FirstCommandId));  // of a temporary table
+    rows.pieces.append_range(overlay->pieces_before(InvalidCommandId, dead));
+  }
+  rows.pieces = without(std::move(rows.pieces), std::move(dead));
+  return rows;
+}
 
-  if (Overlay* overlay = overlays::find(generation->id)) {
-    pieces.append_range(overlay->pieces_before(is_mvcc ? snapshot->curcid : InvalidCommandId));
-  }
-  std::ranges::sort(pieces, {}, [](const Piece& piece) { return piece.ids.first(); });
-  return pieces;
+bool is_past_horizon(Relation relation, TransactionId deleter) {
+  return !TransactionIdIsNormal(deleter) ||
+         pg::call([&] { return GlobalVisCheckRemovableXid(relation, deleter); });
 }
 
 std::shared_ptr<const RowPack> load_pack(const Piece& piece) {
@@ -71,11 +89,12 @@ std::shared_ptr<const RowPack> load_pack(const Piece& piece) {
 int64_t estimate_rows(Relation relation) {
   const auto generation = read_generation(relation);
   if (!generation) return 0;
-  const Overlay* overlay = overlays::find(generation->id);
-  const auto table = catalog::find_table(owner_of(relation));
-  const int64_t rows = (overlay != nullptr ? overlay->rows() : 0) +
-                       (table ? catalog::estimate_record_count(table->id) : 0);
-  return std::min(rows, generation->next_row_id);  // the count outlasts an uncommitted TRUNCATE
+  const View view(relation, nullptr);
+  int64_t rows = view.table ? catalog::estimate_record_count(view.table->id) : 0;
+  if (const Overlay* overlay = view.overlay())
+    rows += overlay->rows() - overlay->deletes().all().size();
+  // The catalog's count outlasts an uncommitted TRUNCATE.
+  return std::clamp<int64_t>(rows, 0, generation->next_row_id);
 }
 
 }  // namespace tarn

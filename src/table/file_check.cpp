@@ -43,7 +43,7 @@ storage::LocalFile open_data_file(const DataFile& file) try {
   return {file.path, O_RDONLY};
 } catch (const Error& error) {
   if (error.sqlstate() != sqlstate::kUndefinedFile) throw;
-  throw Error(error.sqlstate(), std::format("lake file \"{}\" is missing", file.path), {}, kHint);
+  throw Error(error.sqlstate(), fmt("lake file \"{}\" is missing", file.path), {}, kHint);
 }
 
 }  // namespace
@@ -52,12 +52,12 @@ void check_file(const DataFile& file) {
   const storage::LocalFile local = open_data_file(file);
   const struct stat status = local.status();
   if (status.st_size != file.bytes) {
-    fail_damaged(file, std::format("It has {} bytes instead of {}.", status.st_size, file.bytes));
+    fail_damaged(file, fmt("It has {} bytes instead of {}.", status.st_size, file.bytes));
   }
   const uint64_t fingerprint = fingerprint_of(file, status);
   if (verdict_for(fingerprint) == fingerprint) return;
   if (const uint32_t crc = storage::checksum(local, pg::check_for_interrupts); crc != file.crc32) {
-    fail_damaged(file, std::format("Its CRC-32 is {} instead of {}.", crc, file.crc32));
+    fail_damaged(file, fmt("Its CRC-32 is {} instead of {}.", crc, file.crc32));
   }
   verdict_for(fingerprint) = fingerprint;
 }
@@ -68,8 +68,8 @@ void trust_file(const DataFile& file) {
 }
 
 void fail_damaged(const DataFile& file, const std::string& detail) {
-  throw Error(sqlstate::kDataCorrupted, std::format("lake file \"{}\" is damaged", file.path),
-              detail, kHint);
+  throw Error(sqlstate::kDataCorrupted, fmt("lake file \"{}\" is damaged", file.path), detail,
+              kHint);
 }
 
 }  // namespace tarn

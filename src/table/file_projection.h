@@ -6,19 +6,24 @@
 
 namespace tarn {
 
-// What the file holds for a column, even if the column is younger than the file. Where the engine
-// would not see the true values, it says that some are irregular.
+// What the engine sees of a column in a file, even if the column is younger than the file or has
+// since been widened. Where it would not see the true values, it says that some are irregular.
 [[nodiscard]] ColumnStats stats_in_file(const DataFile& file, TupleDesc descriptor, int number);
+
+// The value that the column has in rows older than itself. Nothing for NULL, and for a value that
+// stats_in_file() calls irregular.
+[[nodiscard]] std::optional<Scalar> missing_value(TupleDesc descriptor, int number);
 
 class FileProjection {
  public:
-  FileProjection(TupleDesc descriptor, const Attributes& wanted, const DataFile& file);
+  FileProjection(const Attributes& wanted, const DataFile& file);
 
   // To be selected in this order, as the first columns of the result. They are named c<field id>.
   [[nodiscard]] const std::vector<Field>& fields() const { return fields_; }
 
   // Sets the wanted columns of a row. Allocates in the current memory context.
-  void decode(const engine::Chunk& chunk, size_t row, Datum* values, bool* nulls) const;
+  void decode(const engine::Chunk& chunk, size_t row, TupleDesc descriptor, Datum* values,
+              bool* nulls) const;
 
  private:
   struct Source {
@@ -28,13 +33,12 @@ class FileProjection {
     std::optional<size_t> exact;
   };
 
-  TupleDesc descriptor_;
   std::vector<Field> fields_;
   std::vector<Source> sources_;
 };
 
 [[nodiscard]] inline Field field_for_engine(int id, Type type) {
-  return {id, std::format("c{}", id), type};
+  return {id, fmt("c{}", id), type};
 }
 
 }  // namespace tarn

@@ -33,7 +33,7 @@ Names choose_names(const Batch& rows) {
   };
   Names names;
   for (const Field& column : rows.columns()) {
-    names[column.id] = unique(to_utf8(column.name).value_or(std::format("column{}", column.id)));
+    names[column.id] = unique(to_utf8(column.name).value_or(fmt("column{}", column.id)));
   }
   for (const Field& column : rows.columns()) {
     names[field_id(column.id, FieldSlot::Exact)] = unique(names[column.id] + "__exact");
@@ -44,12 +44,12 @@ Names choose_names(const Batch& rows) {
 std::vector<sqlgen::WrittenField> choose_fields(const DataFile& file, const Names& names) {
   std::vector<sqlgen::WrittenField> fields;
   for (const auto& [id, column] : file.columns) {
-    fields.push_back({{id, names.at(id), column.type}, std::format("c{}", id)});
+    fields.push_back({{id, names.at(id), column.type}, fmt("c{}", id)});
   }
   for (const auto& [id, column] : file.columns) {
     if (!column.stats.has_irregular) continue;
     const int exact = field_id(id, FieldSlot::Exact);
-    fields.push_back({{exact, names.at(exact), {Kind::Blob}}, std::format("e{}", id)});
+    fields.push_back({{exact, names.at(exact), {Kind::Blob}}, fmt("e{}", id)});
   }
   // Parquet has no files without columns.
   if (fields.empty()) {
@@ -63,7 +63,7 @@ void read_report(const engine::Chunk& result, const Names& names, DataFile& file
   constexpr size_t kRowCount = 1;
   constexpr size_t kStatistics = 4;
   if (result[kRowCount].at<int64_t>(0) != file.rows()) {
-    throw Error(sqlstate::kInternalError, std::format("rows are missing from \"{}\"", file.path));
+    throw Error(sqlstate::kInternalError, fmt("rows are missing from \"{}\"", file.path));
   }
   std::map<std::string, int64_t, std::less<>> leaf_bytes;
   const Run leaves = result[kStatistics].list(0);

@@ -57,8 +57,8 @@ MetaPage change_page(Relation relation, Change change) {
 
 Generation to_generation(const MetaPage& meta, Relation relation) {
   if (meta.magic != kMagic) {
-    throw Error(sqlstate::kDataCorrupted, std::format("block 0 of lake table \"{}\" is damaged",
-                                                      RelationGetRelationName(relation)));
+    throw Error(sqlstate::kDataCorrupted,
+                fmt("block 0 of lake table \"{}\" is damaged", RelationGetRelationName(relation)));
   }
   return {meta.generation, meta.next_row_id, meta.is_rewrite != 0};
 }
@@ -103,10 +103,9 @@ Run reserve_row_ids(Relation relation, int64_t count) {
     });
   });
   if (reserved.count > 0) return reserved;
-  throw Error(
-      sqlstate::kProgramLimitExceeded,
-      std::format("lake table \"{}\" has used up its row ids", RelationGetRelationName(relation)),
-      {}, "Copy its rows into a new table, or partition it.");
+  throw Error(sqlstate::kProgramLimitExceeded,
+              fmt("lake table \"{}\" has used up its row ids", RelationGetRelationName(relation)),
+              {}, "Copy its rows into a new table, or partition it.");
 }
 
 void return_row_ids(Relation relation, Run unused) {

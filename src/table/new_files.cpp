@@ -1,9 +1,7 @@
 #include "table/new_files.h"
 
-#include <unistd.h>
-
 extern "C" {
-#include <access/xlog.h>
+
 #include <common/file_perm.h>
 }
 
@@ -12,6 +10,7 @@ extern "C" {
 #include "pg/engine_host.h"
 #include "pg/uuid.h"
 #include "storage/write_marker.h"
+#include "wal/file_log.h"
 
 namespace tarn::new_files {
 namespace {
@@ -22,6 +21,7 @@ struct Transaction {
   std::unique_ptr<storage::WriteMarker> marker;
   std::map<Oid, std::string> paths_of_new_tables;
   std::set<std::string> durable_folders;
+  std::set<std::string> logged_paths;
   bool left_a_file = false;
 };
 
@@ -54,17 +54,28 @@ std::string reserve_path(Oid table) {
     storage::create_folder(folder, pg_dir_create_mode, enableFsync);
     current.durable_folders.insert(folder);
   }
-  const std::string path = std::format("{}{}{}", folder, pg::new_uuid(), kExtension);
+  const std::string path = fmt("{}{}{}", folder, pg::new_uuid(), kExtension);
   current.marker->add(path);
   return path;
 }
 
 std::string reserve_temporary_path() {
-  return pg::temporary_path(std::format("{}{}", pg::new_uuid(), kExtension));
+  return pg::temporary_path(fmt("{}{}", pg::new_uuid(), kExtension));
+}
+
+void log(const std::string& path) {
+  current.logged_paths.insert(path);
+  wal::log_file(path);
 }
 
 void remove(const std::string& path) noexcept {
-  if (!storage::remove_path(path)) current.left_a_file = true;
+  bool is_gone = false;
+  if (current.logged_paths.contains(path)) {
+    is_gone = wal::try_remove_logged(path);
+  } else {
+    is_gone = storage::remove_path(path);
+  }
+  current.left_a_file |= !is_gone;
 }
 
 void end_transaction() noexcept {
@@ -79,7 +90,7 @@ void clean_up() {
   for (const auto& marker : markers) {
     for (const std::string& path : marker->paths()) {
       if (!is_data_path(path) || catalog::is_file_listed(path, snapshot.get())) continue;
-      if (unlink(path.c_str()) != 0 && errno != ENOENT) storage::fail("remove file", path);
+      wal::remove_logged(path);
     }
     marker->remove();
   }

@@ -15,6 +15,9 @@ namespace tarn::new_files {
 // A path for a temporary table's file, which a restart removes.
 [[nodiscard]] std::string reserve_temporary_path();
 
+// Puts a finished file into WAL, just before the commit.
+void log(const std::string& path);
+
 void remove(const std::string& path) noexcept;
 
 // After every file has been committed or removed.

@@ -3,12 +3,11 @@
 #include "pg/settings.h"
 #include "table/generation.h"
 #include "table/new_files.h"
+#include "table/row_cache.h"
 #include "table/row_reader.h"
 
 namespace tarn {
 namespace {
-
-constexpr int64_t kLargestReservation = int64_t{1} << 20U;
 
 // One file at a time is being written, which bounds the memory of a load.
 std::weak_ptr<FileWriter> latest_writer;
@@ -55,14 +54,8 @@ RowId Overlay::insert(Relation relation, TupleTableSlot* slot, CommandId command
     const CommandId latest = writes_.empty() ? command : writes_.back().latest_command;
     writes_.push_back({rows_, command, std::max(latest, command), subtransaction});
   }
-  if (spare_ids_.count == 0) {
-    spare_ids_ = reserve_row_ids(relation, next_reservation_);
-    next_reservation_ = std::min(next_reservation_ * 2, kLargestReservation);
-  }
-
+  const RowId id = ids_.next(relation);
   append(slot);
-  const RowId id = spare_ids_.first;
-  spare_ids_ = {id + 1, spare_ids_.count - 1};
   Segment& open = segments_.back();
   open.ids.append({id, 1});
   ++rows_;
@@ -88,8 +81,9 @@ void Overlay::follow_layout(Relation relation) {
 
 void Overlay::append(TupleTableSlot* slot) {
   if (!is_open_) {
-    segments_.push_back(is_bulk_ ? Segment{.buffer = layout_->encoder.new_batch()}
-                                 : Segment{.pack = std::make_shared<RowPack>()});
+    segments_.push_back(is_bulk_
+                            ? Segment{.first_row = rows_, .buffer = layout_->encoder.new_batch()}
+                            : Segment{.first_row = rows_, .pack = std::make_shared<RowPack>()});
     is_open_ = true;
   }
   const Segment& open = segments_.back();
@@ -127,36 +121,60 @@ void Overlay::spill() {
   is_open_ = false;
 }
 
-std::vector<Run> Overlay::rows_before(CommandId command) const {
-  std::vector<Run> runs;  // built backwards, since hidden rows are nearly always the last
-  int64_t visible_end = rows_;
-  int64_t write_end = rows_;
-  for (const Write& write : std::views::reverse(writes_)) {
+// In descending order, since they are nearly always the last.
+std::vector<Run> Overlay::rows_since(CommandId command) const {
+  std::vector<Run> runs;
+  for (int64_t end = rows_; const Write& write : std::views::reverse(writes_)) {
     if (write.latest_command < command) break;
-    if (write.command >= command) {
-      if (visible_end > write_end) runs.push_back({write_end, visible_end - write_end});
-      visible_end = write.first_row;
-    }
-    write_end = write.first_row;
+    if (write.command >= command) runs.push_back({write.first_row, end - write.first_row});
+    end = write.first_row;
   }
-  if (visible_end > 0) runs.push_back({0, visible_end});
-  std::ranges::reverse(runs);
   return runs;
 }
 
-std::vector<Piece> Overlay::pieces_before(CommandId command) {
-  const std::vector<Run> visible = rows_before(command);
+const Overlay::Segment* Overlay::segment_of(RowId id) const {
+  // The last segment is empty if its first row failed.
+  const auto found = std::ranges::upper_bound(segments_, id, {}, [](const Segment& segment) {
+    return segment.ids.size() > 0 ? segment.ids.end() : INT64_MAX;
+  });
+  return found != segments_.end() && found->ids.position_of(id) ? &*found : nullptr;
+}
+
+std::optional<CommandId> Overlay::inserted_since(RowId id, CommandId command) const {
+  const Segment& segment = *segment_of(id);
+  const auto after = std::ranges::upper_bound(
+      writes_, segment.first_row + *segment.ids.position_of(id), {}, &Write::first_row);
+  if (after == writes_.begin() || (after - 1)->command < command) return std::nullopt;
+  return (after - 1)->command;
+}
+
+void Overlay::read(Relation relation, RowId id, Datum* values, bool* nulls) {
+  if (std::exchange(layout_command_, GetCurrentCommandId(false)) != layout_command_) {
+    follow_layout(relation);
+  }
+  const Segment& segment = *segment_of(id);
+  const int64_t position = *segment.ids.position_of(id);
+  if (segment.pack) {
+    segment.pack->deform(position, relation->rd_att, values, nulls);
+  } else if (segment.buffer) {
+    std::fill_n(nulls, relation->rd_att->natts, true);
+    layout_->encoder.read(*segment.buffer, position, values, nulls);
+  } else {
+    row_cache::read(segment.writer->finish(), position, relation->rd_att, values, nulls);
+  }
+}
+
+std::vector<Piece> Overlay::pieces_before(CommandId command, IdSet& hidden) {
+  const std::vector<Run> later = rows_since(command);
   std::vector<Piece> pieces;
-  int64_t start = 0;
   for (const Segment& segment : segments_) {
-    Piece piece{.ids = segment.ids};
-    for (const Run& run : visible) {
-      const int64_t first = std::max<int64_t>(run.first - start, 0);
-      const int64_t end = std::min(run.end() - start, segment.ids.size());
-      if (first < end) piece.visible.push_back({first, end - first});
+    for (const Run& run : later) {
+      const int64_t first = std::max<int64_t>(run.first - segment.first_row, 0);
+      const int64_t end = std::min(run.end() - segment.first_row, segment.ids.size());
+      if (first < end) hidden.add(segment.ids.at(Run{first, end - first}));
     }
-    start += segment.ids.size();
-    if (piece.visible.empty()) continue;
+    if (hidden.count_in(segment.ids) == segment.ids.size()) continue;
+    Piece piece{.ids = segment.ids};
     if (segment.buffer) {
       spill();
       is_bulk_ = false;  // a transaction that reads between its writes would make a file of each
@@ -175,7 +193,7 @@ void Overlay::rewrite_without_aborted_rows(Relation relation, Segment& segment) 
   const Piece piece{.rows = segment.writer->finish()};
   const RowEncoder encoder(attributes_of(relation->rd_att));
   const std::shared_ptr<Batch> kept = encoder.new_batch();
-  RowReader reader(relation->rd_att);
+  RowReader reader(relation->rd_att, encoder.attributes());
   RowBuffer row(relation->rd_att->natts);
   for (int64_t position = 0; position < segment.ids.size(); ++position) {
     reader.read(piece, position, row.values(), row.nulls());
@@ -185,7 +203,7 @@ void Overlay::rewrite_without_aborted_rows(Relation relation, Segment& segment) 
 }
 
 void Overlay::settle(Relation relation) {
-  return_row_ids(relation, std::exchange(spare_ids_, {}));
+  ids_.return_unused(relation);
   if (is_open_ && segments_.back().buffer) spill();
   // The last few rows of a load belong with the rest.
   if (!is_temporary_ &&
@@ -196,15 +214,16 @@ void Overlay::settle(Relation relation) {
     if (!segment.writer) continue;
     if (segment.writer->finish()->rows() > segment.ids.size() && !is_temporary_) {
       rewrite_without_aborted_rows(relation, segment);
-      segment.writer->finish();
     }
+    const std::string& path = segment.writer->finish()->path;
+    if (RelationIsPermanent(relation)) new_files::log(path);
   }
 }
 
 void Overlay::roll_back(SubTransactionId subtransaction) noexcept {
-  // The table's file may be about to change back to one that has not handed out these ids.
-  spare_ids_ = {};
-  next_reservation_ = 1;
+  ids_.roll_back(subtransaction);
+  deletes_.roll_back(subtransaction);
+  layout_command_ = InvalidCommandId;
   int64_t kept = rows_;
   for (; !writes_.empty() && writes_.back().subtransaction >= subtransaction; writes_.pop_back()) {
     kept = writes_.back().first_row;
@@ -215,6 +234,7 @@ void Overlay::roll_back(SubTransactionId subtransaction) noexcept {
 
 void Overlay::commit() noexcept {
   writes_.clear();
+  deletes_.commit();
   roll_back(TopSubTransactionId);
   is_bulk_ = false;
 }

@@ -1,4 +1,4 @@
-// The rows that this backend has added to one generation and not yet published.
+// The changes that this backend has made to one generation and not yet published.
 //
 // Rows form one sequence, cut into segments. The last may be open: a pack of tuples while the write
 // is small, a columnar buffer after that. A full buffer becomes a file that only the overlay knows.
@@ -11,6 +11,8 @@
 
 #include "convert/row_encoder.h"
 #include "table/file_writer.h"
+#include "table/id_supply.h"
+#include "table/own_deletes.h"
 #include "table/piece.h"
 
 namespace tarn {
@@ -18,7 +20,8 @@ namespace tarn {
 class Overlay {
  public:
   struct Segment {
-    RowIds ids;  // fewer than its file has, after a rollback
+    RowIds ids;         // fewer than its file has, after a rollback
+    int64_t first_row;  // in the sequence
     std::shared_ptr<RowPack> pack;
     std::shared_ptr<Batch> buffer;
     std::shared_ptr<FileWriter> writer;
@@ -29,7 +32,11 @@ class Overlay {
   [[nodiscard]] Oid owner() const { return owner_; }
   [[nodiscard]] bool is_temporary() const { return is_temporary_; }
   [[nodiscard]] int64_t rows() const { return rows_; }
-  [[nodiscard]] bool has_new_rows() const { return !writes_.empty(); }
+  [[nodiscard]] bool has_changes() const {
+    return !writes_.empty() || deletes_.has_uncommitted() || ids_.has_claims();
+  }
+  [[nodiscard]] OwnDeletes& deletes() { return deletes_; }
+  [[nodiscard]] const OwnDeletes& deletes() const { return deletes_; }
   [[nodiscard]] const std::vector<Segment>& segments() const { return segments_; }
 
   // What spill() would free.
@@ -40,8 +47,18 @@ class Overlay {
   // Starts writing the open segment to a file.
   void spill();
 
-  // What commands before `command` wrote.
-  [[nodiscard]] std::vector<Piece> pieces_before(CommandId command);
+  // The segments with a row from before `command`. Their other rows are added to `hidden`.
+  [[nodiscard]] std::vector<Piece> pieces_before(CommandId command, IdSet& hidden);
+
+  [[nodiscard]] bool has_row(RowId id) const { return segment_of(id) != nullptr; }
+
+  // Of a row that it has: the command that inserted it, if that is `command` or a later one.
+  [[nodiscard]] std::optional<CommandId> inserted_since(RowId id, CommandId command) const;
+
+  // A row that it has. The values are valid until the next call.
+  void read(Relation relation, RowId id, Datum* values, bool* nulls);
+
+  void remove_claims() { ids_.remove_claims(); }
 
   // Leaves only packs and finished files. Unless temporary, the files hold no aborted rows.
   void settle(Relation relation);
@@ -79,7 +96,8 @@ class Overlay {
   void rewrite_without_aborted_rows(Relation relation, Segment& segment);
   std::shared_ptr<FileWriter> start_file(std::shared_ptr<const Batch> rows,
                                          const RowIds& ids) const;
-  [[nodiscard]] std::vector<Run> rows_before(CommandId command) const;
+  [[nodiscard]] const Segment* segment_of(RowId id) const;
+  [[nodiscard]] std::vector<Run> rows_since(CommandId command) const;
   void truncate(int64_t rows) noexcept;
 
   Oid owner_;
@@ -90,8 +108,9 @@ class Overlay {
   bool is_bulk_ = false;  // this transaction has filled a buffer, so packs are not worth starting
   std::vector<Write> writes_;
   int64_t rows_ = 0;
-  Run spare_ids_;
-  int64_t next_reservation_ = 1;
+  IdSupply ids_;
+  OwnDeletes deletes_;
+  CommandId layout_command_ = InvalidCommandId;  // when read() last checked the layout
 };
 
 // The rows of a pack, in the columns of `encoder`.

@@ -31,10 +31,14 @@ Overlay* find(int64_t generation) {
   return found != all().end() ? &found->second : nullptr;
 }
 
-void insert(Relation relation, std::span<TupleTableSlot* const> slots, CommandId command) {
+Overlay& of(Relation relation) {
   // As for a heap row: the transaction needs an id, and parallel mode forbids taking one.
   pg::call(GetCurrentTransactionId);
-  Overlay& overlay = all().try_emplace(ensure_generation(relation).id, relation).first->second;
+  return all().try_emplace(ensure_generation(relation).id, relation).first->second;
+}
+
+void insert(Relation relation, std::span<TupleTableSlot* const> slots, CommandId command) {
+  Overlay& overlay = of(relation);
   for (TupleTableSlot* slot : slots) {
     const size_t before = overlay.buffered_bytes();
     slot->tts_tid = tid_of(overlay.insert(relation, slot, command));
@@ -45,7 +49,7 @@ void insert(Relation relation, std::span<TupleTableSlot* const> slots, CommandId
 }
 
 bool hide_rows_from_workers() {
-  return std::ranges::any_of(all() | std::views::values, &Overlay::has_new_rows);
+  return std::ranges::any_of(all() | std::views::values, &Overlay::has_changes);
 }
 
 }  // namespace tarn::overlays

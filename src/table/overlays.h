@@ -10,6 +10,9 @@ using ByGeneration = std::map<int64_t, Overlay>;
 [[nodiscard]] ByGeneration& all();
 [[nodiscard]] Overlay* find(int64_t generation);
 
+// For changing the relation.
+[[nodiscard]] Overlay& of(Relation relation);
+
 // Sets each slot's TID.
 void insert(Relation relation, std::span<TupleTableSlot* const> slots, CommandId command);
 

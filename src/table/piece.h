@@ -3,28 +3,24 @@
 
 #include "convert/row_pack.h"
 #include "model/data_file.h"
+#include "model/id_set.h"
 
 namespace tarn {
 
 struct Piece {
-  RowIds ids;
-  std::vector<Run> visible;  // positions, ascending and never empty
+  RowIds ids;  // fewer than a file has rows, if a savepoint took back the last
   // An ItemPointerData locates an inlined batch in the catalog.
   std::variant<std::shared_ptr<const DataFile>, std::shared_ptr<const RowPack>, ItemPointerData>
       rows;
+  std::shared_ptr<const IdSet>
+      hidden;  // shared by the table's pieces; null if it has none of these
 
   [[nodiscard]] const DataFile* file() const {
     const auto* found = std::get_if<std::shared_ptr<const DataFile>>(&rows);
     return found != nullptr ? found->get() : nullptr;
   }
 
-  [[nodiscard]] int64_t visible_rows() const {
-    return std::ranges::fold_left(visible | std::views::transform(&Run::count), 0, std::plus{});
-  }
-
-  [[nodiscard]] bool is_whole_file() const {
-    return file() != nullptr && visible.front().count == file()->rows();
-  }
+  [[nodiscard]] bool hides(RowId id) const { return hidden && hidden->contains(id); }
 };
 
 }  // namespace tarn

@@ -1,8 +1,7 @@
-// Reads whole rows by their position in a piece, in any order.
+// Reads rows by their position in a piece, best in the order of the pieces.
 #pragma once
 
-#include "engine/stream.h"
-#include "table/file_projection.h"
+#include "table/file_window.h"
 #include "table/piece.h"
 
 namespace tarn {
@@ -17,39 +16,24 @@ class RowBuffer {
 
  private:
   std::vector<Datum> values_;
-  std::unique_ptr<bool[]> nulls_;  // NOLINT(modernize-avoid-c-arrays): vector<bool> has no data()
+  std::unique_ptr<bool[]> nulls_;  // vector<bool> has no data()
 };
 
 class RowReader {
  public:
-  explicit RowReader(TupleDesc descriptor) : descriptor_(descriptor) {}
+  // Other columns than the wanted ones may read as NULL.
+  RowReader(TupleDesc descriptor, Attributes wanted)
+      : descriptor_(descriptor), wanted_(std::move(wanted)) {}
 
   // The values are valid until the next call. `piece` must outlive the reader.
   void read(const Piece& piece, int64_t position, Datum* values, bool* nulls);
 
  private:
-  // One row group of a file, decoded as far as it has been needed.
-  class Window {
-   public:
-    Window(const DataFile& file, Run positions, FileProjection projection);
-
-    [[nodiscard]] bool contains(int64_t position) const { return positions_.contains(position); }
-    void read(int64_t position, Datum* values, bool* nulls);
-
-   private:
-    const DataFile& file_;
-    Run positions_;
-    FileProjection projection_;
-    std::unique_ptr<engine::Stream> stream_;
-    std::vector<engine::Chunk> chunks_;
-    std::vector<int64_t> ends_;  // the position after each chunk
-  };
-
   TupleDesc descriptor_;
-  std::optional<Attributes> attributes_;
+  Attributes wanted_;
   const Piece* piece_ = nullptr;
   std::shared_ptr<const RowPack> pack_;
-  std::optional<Window> window_;
+  std::optional<FileWindow> window_;
   pg::Arena row_memory_;
 };
 

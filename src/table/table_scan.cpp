@@ -1,22 +1,14 @@
 #include "table/table_scan.h"
 
-#include "table/contents.h"
 #include "table/generation.h"
 
 namespace tarn {
 
-TableScan::TableScan(Relation relation, Snapshot snapshot)
-    : table_(relation->rd_id), pieces_(list_pieces(relation, snapshot)) {
+TableScan::TableScan(Oid table, std::vector<Piece> pieces, std::optional<Attributes> wanted)
+    : table_(table), pieces_(std::move(pieces)), wanted_(std::move(wanted)) {
   for (const Piece& piece : pieces_) {
-    int64_t start = 0;
-    for (const Run& ids : piece.ids.runs()) {
-      for (const Run& visible : piece.visible) {
-        const int64_t first = std::max(visible.first, start);
-        const int64_t end = std::min(visible.end(), start + ids.count);
-        if (first < end)
-          extents_.push_back({{ids.first + first - start, end - first}, &piece, first});
-      }
-      start += ids.count;
+    for (int64_t position = 0; const Run& ids : piece.ids.runs()) {
+      extents_.push_back({ids, &piece, std::exchange(position, position + ids.count)});
     }
   }
   std::ranges::sort(extents_, {}, [](const Extent& extent) { return extent.ids.first; });
@@ -28,6 +20,13 @@ void TableScan::restart(Run ids) {
 }
 
 bool TableScan::advance(bool forward) {
+  while (step(forward)) {
+    if (!extent_->piece->hides(id())) return true;
+  }
+  return false;
+}
+
+bool TableScan::step(bool forward) {
   RowId wanted = forward ? range_.first : range_.end() - 1;
   if (current_) wanted = *current_ + (forward ? 1 : -1);
   current_.reset();
@@ -47,14 +46,18 @@ bool TableScan::advance(bool forward) {
 
 void TableScan::read(TupleTableSlot* slot) {
   // During a rewrite only the slot knows the old columns.
-  if (!reader_) reader_.emplace(slot->tts_tupleDescriptor);
-  const RowId id = current_.value_or(0);
-  pg::call(ExecClearTuple, slot);
-  reader_->read(*extent_->piece, extent_->position + (id - extent_->ids.first), slot->tts_values,
+  TupleDesc descriptor = slot->tts_tupleDescriptor;
+  if (!reader_) reader_.emplace(descriptor, wanted_ ? *wanted_ : attributes_of(descriptor));
+  ExecClearTuple(slot);
+  reader_->read(*extent_->piece, extent_->position + (id() - extent_->ids.first), slot->tts_values,
                 slot->tts_isnull);
+  store_row(slot, table_, id());
+}
+
+void store_row(TupleTableSlot* slot, Oid table, RowId id) {
   ExecStoreVirtualTuple(slot);
   slot->tts_tid = tid_of(id);
-  slot->tts_tableOid = table_;
+  slot->tts_tableOid = table;
 }
 
 }  // namespace tarn

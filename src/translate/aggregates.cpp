@@ -80,9 +80,9 @@ AggregateRule extreme(const char* function) {
     if (call.is_distinct) refuse("DISTINCT over numerics of different scales");
     // The least and the greatest scale among the values that tie.
     const auto scale_of_winner = [&](const char* sign) {
-      const ir::Expr ranked = ir::call(
-          std::format("(CASE WHEN $0 IS NOT NULL THEN struct_pack(v := $0, s := {}$1) END)", sign),
-          {of.sql, of.shown_scale});
+      const ir::Expr ranked =
+          ir::call(fmt("(CASE WHEN $0 IS NOT NULL THEN struct_pack(v := $0, s := {}$1) END)", sign),
+                   {of.sql, of.shown_scale});
       return ir::call("abs(struct_extract($0, 's'))", {call.apply(function, ranked)});
     };
     const ir::Expr scale = scale_of_winner("");

@@ -47,7 +47,7 @@ Value call_function(Oid function, const Call& call) {
 }
 
 void refuse_function(Oid function) {
-  refuse(std::format("function {}", pg::call(format_procedure, function)));
+  refuse(fmt("function {}", pg::call(format_procedure, function)));
 }
 
 }  // namespace tarn::translate

@@ -23,7 +23,7 @@ const pg_locale_struct& locale_of(Oid collation) {
 }
 
 [[noreturn]] void refuse_under(std::string_view what, Oid collation) {
-  refuse(std::format("{} under collation \"{}\"", what, pg::call(get_collation_name, collation)));
+  refuse(fmt("{} under collation \"{}\"", what, pg::call(get_collation_name, collation)));
 }
 
 // glibc's C.UTF-8 is in code point order from 2.35 on.

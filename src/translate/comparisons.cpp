@@ -27,9 +27,9 @@ std::map<int, Condition> implied_by(const Value& column, Comparison comparison,
 Value connect(std::span<const Value> conditions, const char* word, const char* when_empty) {
   if (conditions.empty()) return boolean(ir::call(when_empty));
   const auto places = std::views::iota(size_t{0}, conditions.size());
-  const auto place = [](size_t i) { return std::format("${}", i); };
+  const auto place = [](size_t i) { return fmt("${}", i); };
   return boolean(
-      ir::call(std::format("({})", join(places, word, place)),
+      ir::call(fmt("({})", join(places, word, place)),
                conditions | std::views::transform(&Value::sql) | std::ranges::to<std::vector>()));
 }
 
@@ -74,8 +74,7 @@ Value compare(Context& context, Comparison comparison, Oid collation, Value left
   std::array operands{std::move(left), std::move(right)};
   make_comparable(context, comparison, collation, operands);
   const auto& [a, b] = operands;
-  Value result =
-      boolean(ir::call(std::format("($0 {} $1)", symbol_of(comparison)), {a.sql, b.sql}));
+  Value result = boolean(ir::call(fmt("($0 {} $1)", symbol_of(comparison)), {a.sql, b.sql}));
   result.implies = implied_by(a, comparison, b);
   result.implies.merge(implied_by(b, mirrored(comparison), a));
   return result;

@@ -125,8 +125,8 @@ Value truncate(const Call& call) {
   const auto unit = kDaysIn.find(unit_of(call));
   if (unit == kDaysIn.end()) refuse("this unit of date_trunc");
   const Value local = to_local(call.context, call[1]);
-  Value result = local.with(cast(
-      ir::call(std::format("date_trunc('{}', $0)", unit->first), {local.sql}), {Kind::Timestamp}));
+  Value result = local.with(
+      cast(ir::call(fmt("date_trunc('{}', $0)", unit->first), {local.sql}), {Kind::Timestamp}));
   result.bounds.low -= unit->second + 1;
   if (call.result_type == TIMESTAMPOID) return result;
   // Below a day, PostgreSQL keeps the offset that the value had.
@@ -145,7 +145,7 @@ std::pair<Value, int> field_of(const Call& call) {
   };
   if (kOfDate.contains(unit) || (has_time && (unit == "hour" || unit == "minute"))) {
     const Value of = has_time ? to_local(call.context, call[1]) : ordinary(call.context, call[1]);
-    return {field(std::format("date_part('{}', $0)", unit), of, {0, 10'000}), 0};
+    return {field(fmt("date_part('{}', $0)", unit), of, {0, 10'000}), 0};
   }
   if (has_time && unit == "second") {
     return {field("microsecond($0)", to_local(call.context, call[1]), {0, 6e7}), 6};

@@ -48,8 +48,7 @@ Value operate(Context& context, const char* function, Value a, const Value& b,
   const bool stays_narrow = widest <= kMaxNarrowDigits && scale < kMaxNarrowDigits;
   const Type type{Kind::Decimal,
                   std::min(natural_precision, stays_narrow ? kMaxNarrowDigits : kMaxDigits), scale};
-  return decimal(cast(ir::call(std::format("{}($0, $1)", function), {a.sql, b.sql}), type), type,
-                 bounds);
+  return decimal(cast(ir::call(fmt("{}($0, $1)", function), {a.sql, b.sql}), type), type, bounds);
 }
 
 Rule sum_rule(const char* function, Bounds (*combine)(Bounds, Bounds)) {
@@ -99,7 +98,7 @@ Value to_scale(Context& context, const Value& value, const std::string& pattern,
 }
 
 Value round_to(Context& context, const Value& value, int64_t scale) {
-  return to_scale(context, value, std::format("round($0, {})", scale), scale);
+  return to_scale(context, value, fmt("round($0, {})", scale), scale);
 }
 
 Rule whole_rule(const char* pattern) {

@@ -112,8 +112,7 @@ class Translator {
       case T_SubPlan:
         refuse("a subquery");
       default:
-        refuse(
-            std::format("this kind of {} expression", pg::call(format_type_be, pg::type_of(node))));
+        refuse(fmt("this kind of {} expression", pg::call(format_type_be, pg::type_of(node))));
     }
   }
 
@@ -229,12 +228,12 @@ class Translator {
       std::string pattern = "(CASE";
       std::vector<ir::Expr> arguments;
       for (size_t i = 0; i < conditions.size(); ++i) {
-        pattern += std::format(" WHEN ${} THEN ${}", 2 * i, (2 * i) + 1);
+        pattern += fmt(" WHEN ${} THEN ${}", 2 * i, (2 * i) + 1);
         arguments.insert(arguments.end(), {conditions[i], std::invoke(part, results[i])});
       }
       arguments.push_back(std::invoke(part, results.back()));
       if (conditions.empty()) return arguments.back();
-      return ir::call(std::format("{} ELSE ${} END)", pattern, 2 * conditions.size()), arguments);
+      return ir::call(fmt("{} ELSE ${} END)", pattern, 2 * conditions.size()), arguments);
     };
     chosen.sql = pick(&Value::sql);
     if (std::ranges::any_of(results,
@@ -316,7 +315,7 @@ class Translator {
   }
 
   [[noreturn]] static void refuse_cast(const Value& operand, Oid type) {
-    refuse(std::format("a cast from {} to {}", type_name(operand), pg::call(format_type_be, type)));
+    refuse(fmt("a cast from {} to {}", type_name(operand), pg::call(format_type_be, type)));
   }
 
   Value sublink(const SubLink& node) {
@@ -356,9 +355,9 @@ class Translator {
     std::array operands{translate(linitial(test.args)),
                         Translator(scope_, &column).translate(lsecond(test.args))};
     make_comparable(context_, comparison, test.inputcollid, operands);
-    return boolean(ir::call(
-        std::format("($0 {} {} $1)", symbol_of(comparison), kind == ANY_SUBLINK ? "ANY" : "ALL"),
-        {operands[0].sql, query_of(operands[1].sql)}));
+    return boolean(
+        ir::call(fmt("($0 {} {} $1)", symbol_of(comparison), kind == ANY_SUBLINK ? "ANY" : "ALL"),
+                 {operands[0].sql, query_of(operands[1].sql)}));
   }
 
   Scope& scope_;

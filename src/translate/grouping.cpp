@@ -26,7 +26,10 @@ Grouping::Grouping(Context& context, ir::SelectPtr input, const std::vector<Key>
     outside.origin = value.origin;
   }
   input_->group_keys = static_cast<int>(keys.size());
-  if (keys.empty()) input_->add_output(ir::call("count(*)"));  // one row, even if nothing else is
+  // Without keys it takes an aggregate to make one row. This one goes when a real one comes, since
+  // a count makes correlated subqueries slower.
+  has_stand_in_ = keys.empty();
+  if (has_stand_in_) input_->add_output(ir::call("count(*)"));
 
   // A group that has two forms of its key is left to PostgreSQL, which shows the first.
   for (size_t i = 0; i < keys.size(); ++i) {
@@ -45,6 +48,7 @@ Grouping::Grouping(Context& context, ir::SelectPtr input, const std::vector<Key>
 }
 
 ir::Expr Grouping::add(std::string pattern, std::vector<ir::Expr> arguments) {
+  if (std::exchange(has_stand_in_, false)) input_->outputs.pop_back();
   return ir::column(alias_, input_->add_output(ir::call(std::move(pattern), std::move(arguments))));
 }
 
@@ -66,8 +70,8 @@ Value Grouping::aggregate(Scope& rows, const Aggref& call) {
   }
   const ir::Expr filter = call.aggfilter ? translate_expression(rows, call.aggfilter).sql : nullptr;
   const auto apply = [&](std::string_view function, ir::Expr argument) {
-    return add(std::format("{}({}$0){}", function, is_distinct ? "DISTINCT " : "",
-                           filter ? " FILTER (WHERE $1)" : ""),
+    return add(fmt("{}({}$0){}", function, is_distinct ? "DISTINCT " : "",
+                   filter ? " FILTER (WHERE $1)" : ""),
                {std::move(argument), filter});
   };
   return rule->second({{context_, call.aggtype, call.inputcollid, arguments}, is_distinct, apply});

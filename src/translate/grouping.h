@@ -34,6 +34,7 @@ class Grouping {
   int alias_;
   ir::SelectPtr reader_;
   std::vector<Value> keys_;
+  bool has_stand_in_ = false;
 };
 
 // Refuses a clause whose operator is not on the allow-list.

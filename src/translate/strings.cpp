@@ -91,7 +91,7 @@ Rule like(const char* word, bool ignores_case) {
       for (char& c : text) c = static_cast<char>(pg_ascii_tolower(c));
       call.arguments[1] = constant(call[1].codec, text);
     }
-    return apply(call, std::format("($0 {} $1{})", word, pattern.has_escape ? " ESCAPE '\\'" : ""));
+    return apply(call, fmt("($0 {} $1{})", word, pattern.has_escape ? " ESCAPE '\\'" : ""));
   };
 }
 

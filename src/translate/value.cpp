@@ -104,16 +104,16 @@ Value stored_column(ir::Expr sql, const Codec& codec, const ColumnStats& stats) 
 ir::Expr integer(int64_t value, Kind kind) { return ir::literal({kind}, Int128{value}); }
 
 ir::Expr cast(ir::Expr sql, Type type) {
-  return ir::call(std::format("CAST($0 AS {})", sqlgen::type_name(type)), {std::move(sql)});
+  return ir::call(fmt("CAST($0 AS {})", sqlgen::type_name(type)), {std::move(sql)});
 }
 
 const std::string& constant_text(const Value& value, std::string_view role) {
-  if (!value.constant) refuse(std::format("{} that is not constant", role));
+  if (!value.constant) refuse(fmt("{} that is not constant", role));
   return std::get<std::string>(*value.constant);
 }
 
 int64_t constant_integer(const Value& value, std::string_view role) {
-  if (!value.constant) refuse(std::format("{} that is not constant", role));
+  if (!value.constant) refuse(fmt("{} that is not constant", role));
   return static_cast<int64_t>(std::get<Int128>(*value.constant));
 }
 
@@ -124,7 +124,7 @@ Value require_within(Context& context, Value value, Bounds allowed) {
   const auto beyond = [&](const char* comparison, double limit) {
     const double stored = type.is_float() ? limit : limit * unit_of(type);
     const Scalar scalar = type.is_float() ? Scalar(stored) : Scalar(static_cast<Int128>(stored));
-    return ir::call(std::format("($0 {} $1)", comparison), {value.sql, ir::literal(type, scalar)});
+    return ir::call(fmt("($0 {} $1)", comparison), {value.sql, ir::literal(type, scalar)});
   };
   const ir::Expr never = ir::call("false");
   const ir::Expr is_outside =
@@ -146,7 +146,7 @@ Value unify(Context& context, std::span<Value> alternatives) {
       each = constant(common.codec, std::nullopt);
     } else if (each.type() != common.type() ||
                each.codec.padded_length != common.codec.padded_length) {
-      refuse(std::format("{} values of different lengths", type_name(each)));
+      refuse(fmt("{} values of different lengths", type_name(each)));
     } else {
       common.bounds = common.bounds.with(each.bounds);
       common.can_be_negative_zero |= each.can_be_negative_zero;

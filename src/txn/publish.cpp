@@ -5,6 +5,7 @@ extern "C" {
 }
 
 #include "catalog/contents.h"
+#include "catalog/deletes.h"
 #include "catalog/schemas.h"
 #include "table/generation.h"
 #include "table/new_files.h"
@@ -33,7 +34,7 @@ std::vector<TouchedTable> touched_tables() {
   for (const Oid oid : noted(Change::Definition)) table(oid).is_altered = true;
   for (const Oid oid : noted(Change::Truncation)) table(oid).is_truncated = true;
   for (const Overlay& overlay : overlays::all() | std::views::values) {
-    if (overlay.has_new_rows()) table(overlay.owner());
+    if (overlay.has_changes()) table(overlay.owner());
   }
   return tables;
 }
@@ -57,6 +58,9 @@ void publish_rows(catalog::SnapshotRun& run, int64_t table_id, int64_t generatio
     catalog::add_batch(run, table_id, generation, segment.ids, *segment.pack,
                        measure_columns(*encode_pack(*segment.pack, relation->rd_att, encoder)));
   }
+  const OwnDeletes& deletes = overlay.deletes();
+  if (deletes.all().empty()) return;
+  catalog::add_deletes(run, table_id, generation, deletes.all(), deletes.successors());
 }
 
 void publish_table(catalog::SnapshotRun& run, const TouchedTable& table) {
@@ -115,6 +119,7 @@ std::set<int64_t> publish() {
     if (table.entry && table.is_altered) altered.push_back(table.oid);
     kept.push_back(std::move(table));
   }
+  for (Overlay& overlay : overlays::all() | std::views::values) overlay.remove_claims();
   const std::vector<Oid> schemas = touched_schemas();
   if (kept.empty() && dropped.empty() && schemas.empty()) return living;
 

@@ -1,11 +1,15 @@
 #include "txn/transaction.h"
 
 #include "catalog/storages.h"
-#include "storage/local_file.h"
+
 #include "table/new_files.h"
 #include "table/overlays.h"
+#include "table/row_cache.h"
+#include "table/row_changes.h"
+#include "table/row_finder.h"
 #include "txn/changes.h"
 #include "txn/publish.h"
+#include "wal/file_log.h"
 
 namespace tarn::txn {
 namespace {
@@ -43,7 +47,7 @@ void after_commit() {
   }
   std::erase_if(overlays::all(), [&](auto& entry) {
     Overlay& overlay = entry.second;
-    const bool was_touched = overlay.has_new_rows() || emptied_or_altered.contains(overlay.owner());
+    const bool was_touched = overlay.has_changes() || emptied_or_altered.contains(overlay.owner());
     if ((was_touched && !living_generations.contains(entry.first)) ||
         (overlay.is_temporary() && ended_late.contains(overlay.owner()))) {
       overlay.discard();
@@ -51,20 +55,30 @@ void after_commit() {
     overlay.commit();
     return !overlay.is_temporary() || overlay.rows() == 0;
   });
-  for (const Oid database : dropped_storages)
-    storage::remove_path(catalog::storage_folder(database));
+  for (const Oid database : dropped_storages) {
+    wal::try_remove_logged(catalog::storage_folder(database));
+  }
+}
+
+// These rest on locks and table definitions of the transaction.
+void forget_caches() {
+  forget_known_pieces();
+  forget_settled_deletes();
+  row_cache::drop_spilled();
 }
 
 void roll_back(SubTransactionId subtransaction) {
   std::erase_if(overlays::all(), [&](auto& entry) {
     entry.second.roll_back(subtransaction);
-    return entry.second.rows() == 0;
+    return entry.second.rows() == 0 && !entry.second.has_changes();
   });
+  forget_caches();
   forget_changes(subtransaction);
 }
 
 void end_transaction() {
   new_files::end_transaction();
+  forget_caches();
   forget_changes(TopSubTransactionId);
   living_generations.clear();
   emptied_or_altered.clear();

@@ -1,0 +1,9 @@
+#include "base/format.h"
+
+namespace tarn {
+
+std::string format_arguments(std::string_view pattern, std::format_args arguments) {
+  return std::vformat(pattern, arguments);
+}
+
+}  // namespace tarn

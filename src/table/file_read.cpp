@@ -1,0 +1,66 @@
+#include "table/file_read.h"
+
+#include "base/text.h"
+#include "sqlgen/literal.h"
+#include "sqlgen/parquet.h"
+#include "table/file_check.h"
+#include "table/file_projection.h"
+
+namespace tarn {
+namespace {
+
+// The engine takes any filter that it cannot see into to keep a fifth of the rows.
+constexpr int64_t kFilterGuess = 5;
+
+std::vector<bool> hidden_positions(const Piece& piece) {
+  std::vector<bool> hidden;
+  if (!piece.hidden && piece.ids.size() == piece.file()->rows()) return hidden;
+  hidden.resize(piece.ids.size(), false);
+  hidden.resize(piece.file()->rows(), true);
+  if (!piece.hidden) return hidden;
+  for (int64_t start = 0; const Run& run : piece.ids.runs()) {
+    piece.hidden->for_each([&](RowId id) { hidden[start + (id - run.first)] = true; }, run);
+    start += run.count;
+  }
+  return hidden;
+}
+
+}  // namespace
+
+FileRead::FileRead(std::span<const Piece* const> pieces, TupleDesc descriptor,
+                   std::span<const Field> fields) {
+  engine::RowMask::Hidden hidden;
+  int64_t rows = 0;
+  for (const Piece* piece : pieces) {
+    files_.push_back(piece->file());
+    hidden.push_back(hidden_positions(*piece));
+    rows += piece->ids.size();
+  }
+  if (!std::ranges::all_of(hidden, &std::vector<bool>::empty)) mask_.emplace(std::move(hidden));
+  sql_ = sqlgen::read_files(files_, fields, mask_ ? rows * kFilterGuess : rows);
+
+  bool has_default = false;
+  std::string outputs;
+  for (const Field& field : fields) {
+    const bool is_lacking = field.id <= descriptor->natts && !files_[0]->columns.contains(field.id);
+    const auto value = is_lacking ? missing_value(descriptor, field.id) : std::nullopt;
+    has_default |= value.has_value();
+    outputs +=
+        fmt("{} AS {}, ", value ? sqlgen::literal(field.type, value) : field.name, field.name);
+  }
+  if (!has_default && !mask_) return;
+  sql_ = fmt("(SELECT {}file_index, file_row_number FROM {} WHERE {})", outputs, sql_,
+             mask_ ? mask_->sql() : "true");
+}
+
+bool FileRead::lack_the_same(const Piece& a, const Piece& b, std::span<const Field> fields) {
+  return std::ranges::all_of(fields, [&](const Field& field) {
+    return a.file()->columns.contains(field.id) == b.file()->columns.contains(field.id);
+  });
+}
+
+void FileRead::check_files() const {
+  for (const DataFile* file : files_) check_file(*file);
+}
+
+}  // namespace tarn

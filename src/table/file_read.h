@@ -1,0 +1,32 @@
+// Some files of a table as one FROM item of the engine: with their deleted rows left out, and with
+// the defaults of the columns that they lack.
+#pragma once
+
+#include "engine/row_mask.h"
+#include "table/piece.h"
+
+namespace tarn {
+
+class FileRead {
+ public:
+  // `fields` are of the table that `descriptor` describes, under any names. The files must all lack
+  // the same of them. The item also has file_index and file_row_number.
+  FileRead(std::span<const Piece* const> pieces, TupleDesc descriptor,
+           std::span<const Field> fields);
+
+  [[nodiscard]] static bool lack_the_same(const Piece& a, const Piece& b,
+                                          std::span<const Field> fields);
+
+  // Valid as long as this object.
+  [[nodiscard]] const std::string& sql() const { return sql_; }
+
+  // Throws if a file is missing or damaged.
+  void check_files() const;
+
+ private:
+  std::vector<const DataFile*> files_;
+  std::optional<engine::RowMask> mask_;
+  std::string sql_;
+};
+
+}  // namespace tarn
