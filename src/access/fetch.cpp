@@ -34,7 +34,7 @@ bool holds_page_lock() { return InterruptHoldoffCount > 0; }
 bool deliver(RowFinder& finder, Status status, TupleTableSlot* slot, bool* is_dead) {
   if (is_dead != nullptr) *is_dead = status == Status::Dead;
   if (status != Status::Visible) return false;
-  if (!holds_page_lock()) finder.read(slot);
+  if (slot != nullptr && !holds_page_lock()) finder.read(slot);
   return true;
 }
 
@@ -64,7 +64,9 @@ bool fetch_once(Relation relation, RowId id, Snapshot snapshot, TupleTableSlot* 
   if (snapshot->snapshot_type == SNAPSHOT_DIRTY)
     return fetch_dirty(relation, id, snapshot, slot, is_dead);
   RowFinder finder(relation, snapshot);
-  return deliver(finder, finder.find(id), slot, is_dead);
+  // The planner's probe for an index's extreme values takes them from the index.
+  const bool wants_row = snapshot->snapshot_type != SNAPSHOT_NON_VACUUMABLE;
+  return deliver(finder, finder.find(id), wants_row ? slot : nullptr, is_dead);
 }
 
 bool fetch_for_index(IndexFetchTableData* data, ItemPointer tid, Snapshot snapshot,
