@@ -296,8 +296,9 @@ def test_deletes_are_recorded_and_change_no_file(lake, statement, changes, recor
 
 
 def test_columns_follow_alter_table(lake):
+    lake.execute("ALTER TABLE sales ALTER id TYPE bigint")
     lake.execute(
-        """ALTER TABLE sales ALTER id TYPE bigint, ADD PRIMARY KEY (id), DROP item,
+        """ALTER TABLE sales ADD PRIMARY KEY (id), DROP item,
              ADD item smallint DEFAULT 7, ADD UNIQUE (price, id)"""
     )
     lake.execute("ALTER TABLE sales ALTER item SET DEFAULT 8")

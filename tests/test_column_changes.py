@@ -77,9 +77,15 @@ def test_added_default(twin, definition):
 def test_added_default_is_widened_too(twin):
     create(twin, "int", "g")
     check_files_are_kept(
-        twin, "ALTER TABLE t ADD extra real DEFAULT 0.1", "ALTER TABLE t ALTER extra TYPE float8"
+        twin, "ALTER TABLE t ADD extra int DEFAULT -7", "ALTER TABLE t ALTER extra TYPE bigint"
     )
     check_in_engine(twin, "extra")
+
+
+def test_added_real_default_survives_the_rewrite_that_widens_it(twin):
+    create(twin, "int", "g")
+    twin.execute("ALTER TABLE t ADD r real DEFAULT 0.1", "ALTER TABLE t ALTER r TYPE float8")
+    check_in_engine(twin, "r")
 
 
 def test_dropped_column_stays_gone_when_its_name_returns(twin):

@@ -97,6 +97,25 @@ void detail::raise(ErrorData* data) {
   pg_unreachable();
 }
 
+bool detail::try_in_subtransaction(Thunk thunk, void* body) {
+  MemoryContext context = CurrentMemoryContext;
+  ResourceOwner owner = CurrentResourceOwner;
+  pg::call(BeginInternalSubTransaction, nullptr);
+  MemoryContextSwitchTo(context);
+  const bool succeeded = attempt(thunk, body);
+  ErrorData* error = succeeded ? nullptr : take_current_error(context);
+  pg::call(succeeded ? ReleaseCurrentSubTransaction : RollbackAndReleaseCurrentSubTransaction);
+  MemoryContextSwitchTo(context);
+  CurrentResourceOwner = owner;
+  if (succeeded) return true;
+  if (error == nullptr || error->sqlerrcode == ERRCODE_QUERY_CANCELED) {
+    server_error_in_flight = true;
+    throw ServerError{error};
+  }
+  FreeErrorData(error);
+  return false;
+}
+
 void refuse(std::string_view what) {
   throw Error(sqlstate::kFeatureNotSupported, fmt("lake tables do not support {}", what), {},
               "ALTER TABLE ... SET ACCESS METHOD heap turns a lake table into a heap table.");

@@ -21,6 +21,7 @@ using Thunk = void (*)(void*);
 
 void call(Thunk thunk, void* body);
 void release(Thunk thunk, void* body) noexcept;
+bool try_in_subtransaction(Thunk thunk, void* body);
 ErrorData* describe_current_exception() noexcept;
 [[noreturn]] void raise(ErrorData* data);
 
@@ -46,6 +47,12 @@ auto call(Function&& function, Arguments&&... arguments) {
     detail::call(detail::run<decltype(body)>, &body);
     return result;
   }
+}
+
+// As call(), but an error other than a cancel is rolled back and gives false.
+template <typename Body>
+[[nodiscard]] bool try_call(Body body) {
+  return detail::try_in_subtransaction(detail::run<Body>, &body);
 }
 
 // For destructors: gives back a server resource, unless an abort is about to do so.

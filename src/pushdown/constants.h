@@ -10,6 +10,8 @@ namespace tarn::pushdown {
 
 // Allocates in the current memory context. Where the node does not run, as under EXPLAIN, what
 // would need a subplan or a missing parameter is NULL.
-[[nodiscard]] NullableDatum compute_constant(Expr* expression, PlanState* node, bool is_running);
+// An error is a Refusal, since PostgreSQL might never have computed the expression.
+[[nodiscard]] NullableDatum compute_constant(Expr* expression, bool is_conditional, PlanState* node,
+                                             bool is_running);
 
 }  // namespace tarn::pushdown

@@ -54,7 +54,8 @@ Query* select(const translate::Scan& scan, RangeTblEntry* entry, List* targets, 
     query->rtable = list_make1(entry);
     query->jointree = makeFromExpr(list_make1(reference), condition);
     query->targetList = targets;
-    query->hasSubLinks = query->hasRowSecurity = entry->securityQuals != NIL;
+    query->hasRowSecurity = entry->securityQuals != NIL;
+    query->hasSubLinks = scan.query->hasSubLinks || query->hasRowSecurity;
     if (scan.entry()->perminfoindex != 0) {
       entry->perminfoindex = 0;
       addRTEPermissionInfo(&query->rteperminfos, entry)->checkAsUser =
@@ -84,16 +85,16 @@ Query* query_for_leaf(const translate::Scan& scan, Oid leaf) {
                 in_leaf(scan, relation.get(), condition_of(scan)));
 }
 
-bool is_excluded(const translate::Scan& scan, Oid leaf) {
+bool is_excluded(PlannerInfo* root, const translate::Scan& scan, Oid leaf) {
   if (scan.own_conditions.empty() || leaf == scan.entry()->relid || !enable_partition_pruning) {
     return false;
   }
   const pg::OpenRelation relation(leaf, NoLock);
   Node* condition = in_leaf(scan, relation.get(), condition_of(scan));
   return pg::call([&] {
-    const auto simplified = [](void* expression) {
+    const auto simplified = [&](void* expression) {
       return make_ands_implicit(
-          pg::as<Expr>(eval_const_expressions(nullptr, pg::as<Node>(expression))));
+          pg::as<Expr>(eval_const_expressions(root, pg::as<Node>(expression))));
     };
     List* fixed = NIL;  // the plan can outlive what a stable function returns
     for (Node* part : pg::items<Node>(simplified(condition))) {

@@ -15,6 +15,6 @@ namespace tarn::pushdown {
 [[nodiscard]] Query* query_for_leaf(const translate::Scan& scan, Oid leaf);
 
 // Whether the partition's bounds contradict the scan's own conditions.
-[[nodiscard]] bool is_excluded(const translate::Scan& scan, Oid leaf);
+[[nodiscard]] bool is_excluded(PlannerInfo* root, const translate::Scan& scan, Oid leaf);
 
 }  // namespace tarn::pushdown

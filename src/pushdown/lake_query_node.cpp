@@ -124,7 +124,9 @@ class LakeQuery final : public ScanNode {
 
     const translate::Environment environment{
         [&](const RangeTblEntry* table, int column) { return source_of(table).stats(column); },
-        [&](Expr* expression) { return compute_constant(expression, plan_state(), is_running); }};
+        [&](Expr* expression, bool is_conditional) {
+          return compute_constant(expression, is_conditional, plan_state(), is_running);
+        }};
     const translate::TranslatedQuery translated = translate::translate_query(query, environment);
     running_->outputs = translated.outputs;
 

@@ -95,7 +95,7 @@ List* plan_table(PlannerInfo* root, const translate::Scan& scan, int place, Cost
   } else {
     for (const Oid leaf : translate::leaves_of(*scan.entry())) {
       root->glob->relationOids = pg::call(lappend_oid, root->glob->relationOids, leaf);
-      if (is_excluded(scan, leaf)) continue;
+      if (is_excluded(root, scan, leaf)) continue;
       if (pg::is_lake_table(leaf)) {
         leaves = pg::call(lappend_oid, leaves, leaf);
         const pg::OpenRelation table(leaf, NoLock);

@@ -35,7 +35,7 @@ class LakeScan final : public ScanNode {
     }
   }
 
-  bool recheck() override { return passes(false); }
+  bool recheck(TupleTableSlot* row) override { return passes(row, false); }
 
   void explain(List* ancestors, ExplainState* output) override {
     if (!is_prepared_) prepare(false);
@@ -88,7 +88,7 @@ class LakeScan final : public ScanNode {
       }
 
       pg::call([&] { pgstat_count_heap_getnext(relation_); });
-      if (passes(is_from_file && files_->is_filtered)) return true;
+      if (passes(slot, is_from_file && files_->is_filtered)) return true;
       ExecClearTuple(slot);
     }
   }
@@ -99,9 +99,9 @@ class LakeScan final : public ScanNode {
     pack_.reset();
   }
 
-  bool passes(bool is_filtered) const {
+  bool passes(TupleTableSlot* row, bool is_filtered) const {
     ExprContext* context = plan_state()->ps_ExprContext;
-    context->ecxt_scantuple = state_->ss.ss_ScanTupleSlot;
+    context->ecxt_scantuple = row;
     return std::ranges::all_of(filters_, [&](const Filter& filter) {
       return (is_filtered && !filter.sql.empty()) ||
              pg::call(ExecQualAndReset, filter.test, context);
@@ -137,8 +137,9 @@ class LakeScan final : public ScanNode {
       return stats;
     };
     const translate::Environment environment{
-        merged_stats,
-        [&](Expr* expression) { return compute_constant(expression, plan_state(), is_running); }};
+        merged_stats, [&](Expr* expression, bool is_conditional) {
+          return compute_constant(expression, is_conditional, plan_state(), is_running);
+        }};
     Condition pruning;
     filtered_columns_.clear();
     const bool has_files = std::ranges::any_of(*pieces_, &Piece::file);

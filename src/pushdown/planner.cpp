@@ -27,16 +27,17 @@ set_rel_pathlist_hook_type next_pathlist = nullptr;
 get_relation_info_hook_type next_relation_info = nullptr;
 
 bool can_split(const Query* query) {
-  return query->commandType == CMD_SELECT && query->setOperations == nullptr &&
-         query->rowMarks == NIL && !query->hasModifyingCTE && translate::reads_lake_table(query) &&
-         translate::is_self_contained(query);
+  return query->commandType == CMD_SELECT && query->rowMarks == NIL && !query->hasModifyingCTE &&
+         translate::reads_lake_table(query) && translate::is_self_contained(query);
 }
 
 // From the outside in, so that each part that is pushed is as large as it can be.
 void split_all(Query* statement, ParamListInfo parameters, Planning& planning) {
   const translate::Environment environment{
       [](const RangeTblEntry* /*table*/, int /*column*/) { return ColumnStats{}; },
-      [&](Expr* expression) { return guess_constant(expression, parameters); }};
+      [&](Expr* expression, bool /*is_conditional*/) {
+        return guess_constant(expression, parameters);
+      }};
   std::vector<std::pair<RangeTblEntry*, Query*>> awaited;
   static_cast<void>(pg::any_node(statement, [&](Node* node, int /*depth*/) {
     auto* query = pg::as<Query>(node);

@@ -31,8 +31,8 @@ TupleTableSlot* next_row(ScanState* state) {
   return state->ss_ScanTupleSlot;
 }
 
-bool recheck_row(ScanState* state, TupleTableSlot* /*slot*/) {
-  return pg::entry([&] { return node_of(state).recheck(); });
+bool recheck_row(ScanState* state, TupleTableSlot* slot) {
+  return pg::entry([&] { return node_of(state).recheck(slot); });
 }
 
 void end_scan(CustomScanState* state) {

@@ -32,8 +32,8 @@ class ScanNode {
   void rescan();
   void end();
 
-  // Whether the row in the scan slot, which changed concurrently, still qualifies.
-  virtual bool recheck() { return true; }
+  // Whether the new version of a row that changed concurrently still qualifies.
+  virtual bool recheck(TupleTableSlot* /*row*/) { return true; }
   virtual void explain(List* ancestors, ExplainState* output) = 0;
 
  protected:

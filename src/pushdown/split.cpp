@@ -32,6 +32,14 @@ RangeTblEntry* new_entry(RTEKind kind) {
   });
 }
 
+FromExpr* from_first_entry(Node* condition) {
+  return pg::call([&] {
+    RangeTblRef* reference = makeNode(RangeTblRef);
+    reference->rtindex = kInnerIndex;
+    return makeFromExpr(list_make1(reference), condition);
+  });
+}
+
 bool is_grouped(const Query& query) {
   return query.hasAggs || query.groupClause != NIL || query.groupingSets != NIL ||
          query.havingQual != nullptr;
@@ -149,11 +157,7 @@ class Splitter {
       pg::append(outer_->rtable, moved);
     }
     Node* condition = move_out(pg::conjunction(kept_));
-    outer_->jointree = pg::call([&] {
-      RangeTblRef* reference = makeNode(RangeTblRef);
-      reference->rtindex = kInnerIndex;
-      return makeFromExpr(list_make1(reference), condition);
-    });
+    outer_->jointree = from_first_entry(condition);
 
     outer_->cteList = NIL;
     const bool reads_with_query = pg::any_node(outer_, [](Node* node, int depth) {
@@ -257,6 +261,29 @@ class Splitter {
   List** column_names_ = nullptr;
 };
 
+// `A UNION B ORDER BY …` as `SELECT * FROM (A UNION B) ORDER BY …`.
+const Query* select_from_set_operation(const Query* query) {
+  Query* operation = shallow_copy(query);
+  operation->sortClause = NIL;
+  operation->limitCount = operation->limitOffset = nullptr;
+  operation->limitOption = LIMIT_OPTION_COUNT;
+  RangeTblEntry* entry = new_entry(RTE_SUBQUERY);
+  entry->subquery = operation;
+
+  Query* select = shallow_copy(query);
+  select->setOperations = nullptr;
+  select->cteList = select->rtable = select->targetList = NIL;
+  pg::append(select->rtable, entry);
+  select->jointree = from_first_entry(nullptr);
+  for (TargetEntry* column : pg::items<TargetEntry>(query->targetList)) {
+    TargetEntry* selected = shallow_copy(column);
+    selected->expr = &pg::call(makeVarFromTargetEntry, kInnerIndex, column)->xpr;
+    pg::append(select->targetList, selected);
+    pg::append(entry->eref->colnames, pg::call(makeString, column->resname));
+  }
+  return select;
+}
+
 // Without a condition that joins two of its tables, the engine would return their cross product.
 bool may_join_tables(const Query& query, const Node* conjunct) {
   std::set<int> tables;
@@ -311,6 +338,12 @@ std::optional<Split> split_query(const Query* query, const translate::Environmen
   const auto note = [&](const std::string& reason) {
     if (!std::ranges::contains(reasons, reason)) reasons.push_back(reason);
   };
+  if (query->setOperations != nullptr) {
+    // The operands of a UNION ALL are as well pushed one by one.
+    const auto* top = pg::as<SetOperationStmt>(query->setOperations);
+    if ((top->op == SETOP_UNION && top->all) || query->hasSubLinks) return std::nullopt;
+    query = select_from_set_operation(query);
+  }
   if (query->hasWindowFuncs) note("window functions");
   if (query->groupingSets != NIL) note("grouping sets");
   if (query->hasDistinctOn) note("DISTINCT ON");
@@ -319,6 +352,8 @@ std::optional<Split> split_query(const Query* query, const translate::Environmen
     const Splitter parts(query, offer);
     try {
       if (list_length(parts.inner()->targetList) > MaxHeapAttributeNumber) return std::nullopt;
+      // Both halves would run the WITH query.
+      if (translate::has_limit(parts.outer()->cteList)) return std::nullopt;
       translate::TranslatedQuery inner = translate::translate_query(parts.inner(), environment);
       if (!is_worth_pushing(inner)) return std::nullopt;
       return Split{parts.inner(), pg::copy(parts.outer()), std::move(inner.scans), inner.work};

@@ -23,7 +23,7 @@ class Printer {
   }
 
  private:
-  static constexpr int kMostNodes = 200'000;
+  static constexpr int kMostNodes = 10'000;  // besides constants; planning cannot be interrupted
 
   template <typename Items>
   void write_list(std::string_view before, const Items& items, std::string_view separator = ", ") {
@@ -40,7 +40,8 @@ class Printer {
   }
 
   void write(const ir::Expr& expression) {
-    if (++nodes_ > kMostNodes) return;
+    if (!std::holds_alternative<ir::Literal>(expression->what)) ++nodes_;
+    if (nodes_ > kMostNodes) return;
     std::visit([&](const auto& node) { write(node); }, expression->what);
   }
 

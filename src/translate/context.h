@@ -26,8 +26,9 @@ struct Refusal {
 struct Environment {
   // Of a column of a table in FROM.
   std::function<ColumnStats(const RangeTblEntry* table, int column)> stats;
-  // Computes an expression that reads no row.
-  std::function<NullableDatum(Expr* expression)> evaluate;
+  // Computes an expression that reads no row, or refuses. PostgreSQL may never get to one that
+  // `is_conditional`.
+  std::function<NullableDatum(Expr* expression, bool is_conditional)> evaluate;
 };
 
 // A FROM item that the caller supplies: lake files, rows from PostgreSQL, or both.

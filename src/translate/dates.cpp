@@ -9,7 +9,7 @@
 namespace tarn::translate {
 namespace {
 
-constexpr Bounds kOrdinaryDays{-719'160, 2'932'894};  // years 1 to 9999, in every zone
+constexpr Bounds kOrdinaryDays{-719'160, 3'000'000};  // years 1 to past 9999, in every zone
 constexpr Bounds kSafeShift{-1e6, 1e6};               // keeps those within PostgreSQL's range
 
 Value ordinary(Context& context, const Value& value) {
@@ -145,7 +145,7 @@ std::pair<Value, int> field_of(const Call& call) {
   };
   if (kOfDate.contains(unit) || (has_time && (unit == "hour" || unit == "minute"))) {
     const Value of = has_time ? to_local(call.context, call[1]) : ordinary(call.context, call[1]);
-    return {field(fmt("date_part('{}', $0)", unit), of, {0, 10'000}), 0};
+    return {field(fmt("date_part('{}', $0)", unit), of, {0, 20'000}), 0};
   }
   if (has_time && unit == "second") {
     return {field("microsecond($0)", to_local(call.context, call[1]), {0, 6e7}), 6};

@@ -8,6 +8,7 @@ extern "C" {
 #include "translate/allow_list.h"
 #include "translate/comparisons.h"
 #include "translate/decimals.h"
+#include "translate/tables.h"
 
 namespace tarn::translate {
 namespace {
@@ -63,9 +64,18 @@ class Translator {
   Translator(Scope& scope, const Value* placeholder)
       : scope_(scope), context_(scope.context()), placeholder_(placeholder) {}
 
-  Value translate(const void* expression) {
-    auto* node = pg::as<Node>(expression);
+  Value translate(const void* expression) const {
+    // Well within both the server's stack and the engine's own limit.
+    constexpr int kDeepest = 150;
+    if (depth_ == kDeepest) refuse("a very deep expression");
     pg::call(check_stack_depth);
+    Translator deeper = *this;
+    ++deeper.depth_;
+    return deeper.by_kind(pg::as<Node>(expression));
+  }
+
+ private:
+  Value by_kind(Node* node) {
     if (const auto datum = evaluate(node)) return constant(pg::type_of(node), *datum);
     switch (nodeTag(node)) {
       case T_Var:
@@ -116,15 +126,12 @@ class Translator {
     }
   }
 
- private:
   std::optional<NullableDatum> evaluate(Node* node) const {
     if (IsA(node, Const)) {
       return NullableDatum{pg::as<Const>(node)->constvalue, pg::as<Const>(node)->constisnull};
     }
-    // In a branch that no row takes, PostgreSQL would not compute it, nor fail.
-    const bool is_safe = !is_in_branch_ || IsA(node, Param) || IsA(node, SQLValueFunction);
-    if (!is_safe || !reads_no_row(node)) return std::nullopt;
-    return context_.environment.evaluate(pg::as<Expr>(node));
+    if (!reads_no_row(node)) return std::nullopt;
+    return context_.environment.evaluate(pg::as<Expr>(node), is_in_branch_);
   }
 
   Value branch(const void* expression) const {
@@ -145,7 +152,10 @@ class Translator {
   }
 
   Value logic(const BoolExpr& node) {
-    const std::vector<Value> operands = each(node.args);
+    std::vector<Value> operands;
+    for (const Node* operand : pg::items<Node>(node.args)) {
+      operands.push_back(operands.empty() ? translate(operand) : branch(operand));
+    }
     if (node.boolop == NOT_EXPR) return boolean(ir::call("(NOT $0)", sql_of(operands)));
     return node.boolop == AND_EXPR ? all_of(operands) : any_of(operands);
   }
@@ -340,7 +350,12 @@ class Translator {
     if (kind == EXPR_SUBLINK) {
       context_.can_fail = true;  // on a second row
       Value result = column.with(query_of(column.sql));
-      if (column.shown_scale) result.shown_scale = query_of(column.shown_scale);
+      if (column.shown_scale) {
+        // The query runs a second time, and must come to the same row.
+        if (has_limit(node.subselect))
+          refuse("a subquery with LIMIT over numerics of different scales");
+        result.shown_scale = query_of(column.shown_scale);
+      }
       return result;
     }
 
@@ -364,6 +379,7 @@ class Translator {
   Context& context_;
   const Value* placeholder_;
   bool is_in_branch_ = false;
+  int depth_ = 0;
 };
 
 }  // namespace

@@ -55,12 +55,8 @@ void FromClause::translate(ir::Select& select) {
       select.from.push_back(source(item));
   });
   if (select.from.size() > 1) context().work.insert(Work::Join);
-  for (Node* conjunct : pg::conjuncts(query_->jointree->quals)) {
-    const auto sql = in_stage(Stage::Where, conjunct, [&] { return condition(conjunct, {}); });
-    if (!sql) continue;
-    select.where.push_back(*sql);
-    context().work.insert(Work::Filter);
-  }
+  select.where = conditions(query_->jointree->quals, {}, Stage::Where);
+  if (!select.where.empty()) context().work.insert(Work::Filter);
 }
 
 std::unique_ptr<Subselect> FromClause::subselect(const Query* query) {
@@ -124,9 +120,7 @@ ir::SourcePtr FromClause::join(const JoinExpr& node) {
       })) {
     refuse("a subquery or outer column in the condition of an outer join");
   }
-  for (Node* conjunct : pg::conjuncts(node.quals)) {
-    if (const auto sql = condition(conjunct, scans)) joined.conditions.push_back(*sql);
-  }
+  joined.conditions = conditions(node.quals, scans, Stage::From);
   return std::make_shared<ir::Source>(0, std::move(joined));
 }
 
@@ -157,7 +151,7 @@ ir::SourcePtr FromClause::table(int index, bool is_supplied) {
   items_[index].scan.reset();
   const auto allowed = std::make_shared<ir::Select>(ir::Select{.from = {rows}});
   for (Node* policy : pg::items<Node>(entry->securityQuals)) {
-    if (const auto sql = condition(policy, {})) allowed->where.push_back(*sql);
+    allowed->where.append_range(conditions(policy, {}, Stage::From));
   }
   context().security_barriers.push_back(allowed);
   const int outer_alias = context().new_alias();
@@ -223,19 +217,30 @@ const FromClause::Item* FromClause::only_table_of(Node* conjunct) const {
   return &items_.at(table);
 }
 
+std::vector<ir::Expr> FromClause::conditions(Node* all, Filterable scans, Stage stage) {
+  std::vector<ir::Expr> translated;
+  for (Node* conjunct : pg::conjuncts(all)) {
+    const auto value = in_stage(stage, conjunct, [&] { return condition(conjunct, scans); });
+    if (!value) continue;
+    translated.push_back(value->sql);
+    if (value->is_false()) break;  // as PostgreSQL does, before the rest can fail
+  }
+  return translated;
+}
+
 // Nothing if PostgreSQL applies it.
-std::optional<ir::Expr> FromClause::condition(Node* conjunct, Filterable scans) {
+std::optional<Value> FromClause::condition(Node* conjunct, Filterable scans) {
   const auto is_filterable = [&](size_t scan) { return scan >= scans.first && scan < scans.end; };
   const Item* item = only_table_of(conjunct);
   if (item != nullptr && item->scan && is_filterable(*item->scan)) {
     context().scans[*item->scan].own_conditions.push_back(conjunct);
     if (item->is_supplied) return std::nullopt;
   }
-  const Value value = translate_expression(*this, conjunct);
+  Value value = translate_expression(*this, conjunct);
   for (const auto& [scan, implied] : value.implies) {
     if (is_filterable(scan)) context().scans[scan].pruning.parts.push_back(implied);
   }
-  return value.sql;
+  return value;
 }
 
 }  // namespace tarn::translate

@@ -50,7 +50,8 @@ class FromClause final : public Scope {
   ir::SourcePtr table(int index, bool is_supplied);
   ir::SourcePtr derived(int index, std::shared_ptr<Subselect> subselect);
   ir::SourcePtr common_table(int index);
-  std::optional<ir::Expr> condition(Node* conjunct, Filterable scans);
+  std::vector<ir::Expr> conditions(Node* all, Filterable scans, Stage stage);
+  std::optional<Value> condition(Node* conjunct, Filterable scans);
   const Item* only_table_of(Node* conjunct) const;
 
   const Query* query_;

@@ -99,8 +99,10 @@ void QueryLevel::group() {
     select_ = grouping_.emplace(context(), select_, keys).select();
   });
   for (Node* conjunct : pg::conjuncts(query_->havingQual)) {
-    select_->where.push_back(in_stage(Stage::Having, conjunct,
-                                      [&] { return translate_expression(*this, conjunct).sql; }));
+    const Value value =
+        in_stage(Stage::Having, conjunct, [&] { return translate_expression(*this, conjunct); });
+    select_->where.push_back(value.sql);
+    if (value.is_false()) break;
   }
 }
 

@@ -45,6 +45,23 @@ Value split_part(const Call& call) {
   return searching("split_part($*)")(call);
 }
 
+// The engine makes 2,048 strings at a time, outside its memory limit.
+Value concatenate(const Call& call) {
+  constexpr size_t kLongestConstant = 4096;
+  for (const Value& part : call.arguments) {
+    if (part.constant && constant_text(part, "text").size() > kLongestConstant) {
+      refuse("joining a long constant to text");
+    }
+  }
+  return apply(call, "($0 || $1)");
+}
+
+Value replace(const Call& call) {
+  constexpr size_t kMostGrowth = 8;
+  if (constant_text(call[2], "a replacement").size() > kMostGrowth) refuse("a long replacement");
+  return searching("replace($*)")(call);
+}
+
 // Beyond ASCII, case depends on the locale.
 Value in_case(const Call& call, const Value& text, const char* pattern) {
   require_plain_ascii_case(call.collation);
@@ -59,7 +76,7 @@ struct Pattern {
 
 Pattern examine(const std::string& text) {
   // The engine backtracks over such patterns, and cannot be interrupted meanwhile.
-  constexpr int kMostWildcards = 2;
+  constexpr int kMostWildcards = 1;  // besides one at the end
   Pattern pattern{.has_escape = text.contains('\\')};
   int wildcards = 0;
   bool ends_in_wildcard = false;
@@ -68,7 +85,8 @@ Pattern examine(const std::string& text) {
     wildcards += ends_in_wildcard ? 1 : 0;
     if (text[i] == '\\' && ++i == text.size()) refuse("a LIKE pattern that ends in an escape");
   }
-  if ((pattern.has_escape || text.contains('_')) && wildcards > kMostWildcards) {
+  if ((pattern.has_escape || text.contains('_')) &&
+      wildcards - (ends_in_wildcard ? 1 : 0) > kMostWildcards) {
     refuse("a LIKE pattern with many wildcards of both kinds");
   }
   pattern.ignores_padding = ends_in_wildcard && text.find_first_of(" _") == std::string::npos;
@@ -103,7 +121,7 @@ void allow_text_functions(AllowList& list) {
     text.origin = call[0].origin;
     return text;
   });
-  list.add({F_TEXTCAT}, plain("($0 || $1)"));
+  list.add({F_TEXTCAT}, concatenate);
   list.add({F_TEXTLEN, F_LENGTH_TEXT, F_CHAR_LENGTH_TEXT, F_LENGTH_BPCHAR, F_CHAR_LENGTH_BPCHAR},
            plain("CAST(length($0) AS INTEGER)"));
   list.add({F_OCTET_LENGTH_TEXT}, plain("CAST(strlen($0) AS INTEGER)"));
@@ -117,7 +135,7 @@ void allow_text_functions(AllowList& list) {
   list.add({F_RIGHT}, end_of_string("right($*)"));
   list.add({F_STRPOS, F_POSITION_TEXT_TEXT}, searching("CAST(instr($*) AS INTEGER)"));
   list.add({F_STARTS_WITH}, searching("starts_with($*)"));
-  list.add({F_REPLACE}, searching("replace($*)"));
+  list.add({F_REPLACE}, replace);
   list.add({F_SPLIT_PART}, split_part);
   list.add({F_LOWER_TEXT}, [](const Call& call) { return in_case(call, call[0], "lower($0)"); });
   list.add({F_UPPER_TEXT}, [](const Call& call) { return in_case(call, call[0], "upper($0)"); });

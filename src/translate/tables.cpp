@@ -51,6 +51,13 @@ bool reads_lake_table(const void* node) {
   });
 }
 
+bool has_limit(const void* node) {
+  return pg::any_node(node, [](Node* each, int /*depth*/) {
+    const auto* query = pg::as<Query>(each);
+    return IsA(each, Query) && (query->limitCount != nullptr || query->limitOffset != nullptr);
+  });
+}
+
 bool is_self_contained(const void* node) {
   // In an expression, even the columns of depth 0 are from outside.
   const int own_levels = IsA(node, Query) ? 1 : 0;

@@ -13,6 +13,9 @@ namespace tarn::translate {
 // Of a query or expression, at any depth.
 [[nodiscard]] bool reads_lake_table(const void* node);
 
+// At any depth. Such a query can return other rows each time that it runs.
+[[nodiscard]] bool has_limit(const void* node);
+
 // Whether a query or expression uses no column, aggregate or WITH query from outside itself.
 [[nodiscard]] bool is_self_contained(const void* node);
 

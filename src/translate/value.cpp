@@ -22,7 +22,7 @@ Bounds bounds_of_type(Type type) {
     return {-limit, limit};
   }
   if (!type.is(Kind::Decimal)) return {};
-  const auto limit = static_cast<double>(kPowersOfTen[type.precision - type.scale] - 1) + 0.99;
+  const auto limit = static_cast<double>(kPowersOfTen[type.precision - type.scale]);
   return {-limit, limit};
 }
 
@@ -73,6 +73,7 @@ Value constant(const Codec& codec, std::optional<Scalar> scalar) {
 
 Value constant(Oid type, NullableDatum datum) {
   Codec codec = Codec::of(type, -1);
+  if (codec.shape.length < -1) refuse("a constant without a type");
   if (codec.shape.type == NUMERICOID) return numeric_constant(datum);
   if (datum.isnull) return constant(codec, std::nullopt);
   if (codec.type.is_list) refuse("an array constant");

@@ -47,6 +47,8 @@ struct Value {
   [[nodiscard]] Type type() const { return codec.type; }
   [[nodiscard]] bool is_null() const { return is_constant && !constant; }
 
+  [[nodiscard]] bool is_false() const { return constant == Scalar(Int128{0}); }
+
   // Another expression with the same type and range of values.
   [[nodiscard]] Value with(ir::Expr other) const {
     return {std::move(other), codec, bounds, shown_scale, digits, can_be_negative_zero};
