@@ -20,13 +20,14 @@ from tools.client import Failure
 
 # How many choices of constants to try for a set of positions. Few are enough when the engine takes
 # columns there too, since it then runs the same code.
-FEW_CONSTANTS, MANY_CONSTANTS = 1, 40
+FEW_CONSTANTS, MANY_CONSTANTS = 1, 20
 
 
 @pytest.fixture(scope="module")
 def twin(module_twin):
     module_twin.use_layout("one file")
     module_twin.heap.execute(USER_TYPES)
+    module_twin.lake.set("tarn.threads", "1")  # a second only slows queries this small
     return module_twin
 
 

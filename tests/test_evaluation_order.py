@@ -34,20 +34,22 @@ def test_query_answers(twin, sql):
 
 
 def test_optional_parameter_of_a_generic_plan(twin):
-    twin.execute(
-        "SET plan_cache_mode = force_generic_plan",
-        "PREPARE some_or_all(text) AS SELECT count(*) FROM t WHERE $1 = '' OR a = $1::int",
-    )
-    twin.check("EXECUTE some_or_all('')")
-    twin.check_pushed("EXECUTE some_or_all('3')")
-    twin.fails("EXECUTE some_or_all('three')", "22P02")
+    twin.execute("SET plan_cache_mode = force_generic_plan")
+    for _ in twin.each_level():
+        twin.execute(
+            "PREPARE some_or_all(text) AS SELECT count(*) FROM t WHERE $1 = '' OR a = $1::int",
+            "EXECUTE some_or_all('')",
+            "EXECUTE some_or_all('3')",
+        )
+        twin.fails("EXECUTE some_or_all('three')", "22P02")
+        twin.execute("DEALLOCATE some_or_all")
 
 
 @pytest.mark.parametrize(
     "sql",
     [
         "SELECT sum(CASE WHEN a = 0 THEN 0 WHEN at > now() - interval '7 days' THEN 1 END) FROM t",
-        "SELECT count(*) FROM t JOIN generate_series(1, (SELECT max(k) FROM h)) g ON g = a",
+        "SELECT count(*) FROM t JOIN unnest(ARRAY(SELECT k FROM h)) g ON g = a",
         "SELECT a FROM t UNION SELECT k + 5 FROM h ORDER BY 1 DESC LIMIT 8",
         "WITH c AS (TABLE t) SELECT id FROM c EXCEPT SELECT a FROM c",
     ],

@@ -7,16 +7,23 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.servers import TEMPLATE
 from tests.support.twin import LEVELS
 from tools.paths import program
 
 CASES = sorted(Path(__file__).parent.glob("cases/twin/*.sql"))
 
 
+@functools.cache
+def template_for_cases(server):
+    """Under libc's C.UTF-8, PostgreSQL takes half a minute to sort one case's megabyte values."""
+    locale = "TEMPLATE template0 LOCALE_PROVIDER builtin BUILTIN_LOCALE 'C.UTF-8'"
+    server.create_database("twin_case_template", locale)
+    return "twin_case_template"
+
+
 def run_script(server, script, options=""):
     """What psql prints for a script in a new database, errors as their SQLSTATEs."""
-    server.copy_database("twin_case", TEMPLATE)
+    server.copy_database("twin_case", template_for_cases(server))
     conninfo = f"{server.conninfo('twin_case')} client_encoding=UTF8 options='{options}'"
     result = subprocess.run(
         [program("psql"), "--no-psqlrc", "--echo-queries", "--set=VERBOSITY=sqlstate", conninfo],

@@ -261,6 +261,21 @@ class Splitter {
   List** column_names_ = nullptr;
 };
 
+bool is_worth_wrapping(const Query& set_operation) {
+  // The operands of a UNION ALL are as well pushed one by one.
+  const auto* top = pg::as<SetOperationStmt>(set_operation.setOperations);
+  if ((top->op == SETOP_UNION && top->all) || set_operation.hasSubLinks) return false;
+  // Where they differ in a column's typmod, the one that clients are told depends on the plan.
+  for (const RangeTblEntry* operand : pg::items<RangeTblEntry>(set_operation.rtable)) {
+    for (int i = 0; operand->subquery != nullptr && i < list_length(top->colTypmods); ++i) {
+      const Expr* column = pg::nth<TargetEntry>(operand->subquery->targetList, i)->expr;
+      if (pg::call(exprTypmod, pg::as<Node>(column)) != list_nth_int(top->colTypmods, i))
+        return false;
+    }
+  }
+  return true;
+}
+
 // `A UNION B ORDER BY …` as `SELECT * FROM (A UNION B) ORDER BY …`.
 const Query* select_from_set_operation(const Query* query) {
   Query* operation = shallow_copy(query);
@@ -339,9 +354,7 @@ std::optional<Split> split_query(const Query* query, const translate::Environmen
     if (!std::ranges::contains(reasons, reason)) reasons.push_back(reason);
   };
   if (query->setOperations != nullptr) {
-    // The operands of a UNION ALL are as well pushed one by one.
-    const auto* top = pg::as<SetOperationStmt>(query->setOperations);
-    if ((top->op == SETOP_UNION && top->all) || query->hasSubLinks) return std::nullopt;
+    if (!is_worth_wrapping(*query)) return std::nullopt;
     query = select_from_set_operation(query);
   }
   if (query->hasWindowFuncs) note("window functions");

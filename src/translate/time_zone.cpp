@@ -15,7 +15,7 @@ struct Period {
 };
 
 std::vector<Period> periods_within(Bounds days) {
-  constexpr size_t kMostPeriods = 512;
+  constexpr size_t kMostPeriods = 128;
   auto time = (static_cast<pg_time_t>(days.low) - 2) * kSecondsPerDay;
   const auto end = (static_cast<pg_time_t>(days.high) + 2) * kSecondsPerDay;
   std::vector<Period> periods;
