@@ -38,7 +38,7 @@ def run_script(server, script, options=""):
 
 
 def as_heap(text):
-    return text.replace("USING lake", "USING heap")
+    return re.sub(r"(USING|ACCESS METHOD) lake", r"\1 heap", text)
 
 
 @functools.cache

@@ -53,7 +53,7 @@ void create_member_table(const char* name, Oid schema) {
 
 int64_t create_proxy(ProxyKind kind, const std::string& object_name) {
   CatalogTable proxies("pga_proxy_table");
-  const int64_t prefix = std::to_underlying(kind);
+  const int64_t prefix = static_cast<unsigned char>(kind);
   const auto last = proxies.last({"pga_proxy_table_pkey"});
   const auto last_of_kind = proxies.last({"pga_proxy_table_number", {prefix}});
   const int64_t id = last ? last->number("proxy_table_id") + 1 : 1;

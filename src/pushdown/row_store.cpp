@@ -9,7 +9,7 @@ RowStore::RowStore(EState* executor, TupleDesc descriptor)
   const pg::SwitchContext for_the_query(executor->es_query_cxt);
   pg::call([&] {
     TupleDesc with_tid = CreateTemplateTupleDesc(columns_ + 1);
-    for (AttrNumber number = 1; number <= columns_; ++number) {
+    for (int number = 1; number <= columns_; ++number) {
       TupleDescCopyEntry(with_tid, number, descriptor, number);
     }
     TupleDescInitEntry(with_tid, static_cast<AttrNumber>(columns_ + 1), "tid", TIDOID, -1, 0);

@@ -110,9 +110,10 @@ Value apply_typmod(const Call& call) {
   const Type type = Codec::of(NUMERICOID, typmod).type;
   if (!type.is(Kind::Decimal)) refuse("a cast to a numeric that is no decimal");
   const Value rounded = round_to(call.context, call[0], type.scale);
-  if (digits_before_point(rounded.bounds) > type.precision - type.scale)
-    call.context.can_fail = true;
-  return convert(rounded, type);
+  if (digits_before_point(rounded.bounds) <= type.precision - type.scale)
+    return convert(rounded, type);
+  call.context.can_fail = true;
+  return decimal(checked_cast(rounded.sql, type), type, rounded.bounds);
 }
 
 Value to_integer(const Call& call) {

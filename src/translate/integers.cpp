@@ -7,10 +7,13 @@
 namespace tarn::translate {
 namespace {
 
+bool can_overflow(Bounds bounds, Type type) {
+  return bounds.magnitude() >= std::ldexp(1 - 1e-9, (8 * static_cast<int>(type.width())) - 1);
+}
+
 Value result_of(Context& context, Oid type, ir::Expr sql, Bounds bounds) {
   Value result = computed(type, std::move(sql), bounds);
-  const double limit = std::ldexp(1 - 1e-9, (8 * static_cast<int>(result.type().width())) - 1);
-  if (bounds.magnitude() >= limit) context.can_fail = true;
+  context.can_fail |= can_overflow(bounds, result.type());
   return result;
 }
 
@@ -72,7 +75,10 @@ Bounds bounds_of_product(Bounds a, Bounds b) {
 Value cast_integer(Context& context, const Value& value, Oid type) {
   const Codec codec = Codec::of(type, -1);
   if (value.type() == codec.type) return value;
-  Value result = result_of(context, type, cast(value.sql, codec.type), value.bounds);
+  if (can_overflow(value.bounds, codec.type)) {
+    return result_of(context, type, checked_cast(value.sql, codec.type), value.bounds);
+  }
+  Value result = computed(type, cast(value.sql, codec.type), value.bounds);
   if (value.type().is_integer()) result.origin = value.origin;
   return result;
 }

@@ -83,7 +83,8 @@ Pattern examine(const std::string& text) {
   for (size_t i = 0; i < text.size(); ++i) {
     ends_in_wildcard = text[i] == '%';
     wildcards += ends_in_wildcard ? 1 : 0;
-    if (text[i] == '\\' && ++i == text.size()) refuse("a LIKE pattern that ends in an escape");
+    if (text[i] == '\\') ++i;
+    if (i == text.size()) refuse("a LIKE pattern that ends in an escape");
   }
   if ((pattern.has_escape || text.contains('_')) &&
       wildcards - (ends_in_wildcard ? 1 : 0) > kMostWildcards) {
