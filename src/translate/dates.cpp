@@ -19,7 +19,7 @@ Value ordinary(Context& context, const Value& value) {
 Bounds widened(Bounds bounds, double days) { return {bounds.low - days, bounds.high + days}; }
 
 Value to_local(Context& context, const Value& value) {
-  const Value safe = ordinary(context, value);
+  Value safe = ordinary(context, value);
   if (safe.type().is(Kind::Timestamp)) return safe;
   if (safe.type().is(Kind::Date)) {
     return computed(TIMESTAMPOID, cast(safe.sql, {Kind::Timestamp}), safe.bounds);
@@ -158,7 +158,7 @@ std::pair<Value, int> field_of(const Call& call) {
 
 Value extract(const Call& call) {
   const auto [field, scale] = field_of(call);
-  const Value whole = to_decimal(field);
+  Value whole = to_decimal(field);
   if (scale == 0) return whole;
   const Type type{Kind::Decimal, kMaxNarrowDigits, scale};
   const double size = field.bounds.magnitude() / static_cast<double>(kPowersOfTen[scale]);

@@ -161,7 +161,7 @@ ir::SourcePtr FromClause::table(int index, bool is_supplied) {
   return std::make_shared<ir::Source>(outer_alias, allowed);
 }
 
-ir::SourcePtr FromClause::derived(int index, std::shared_ptr<Subselect> subselect) {
+ir::SourcePtr FromClause::derived(int index, const std::shared_ptr<Subselect>& subselect) {
   const int alias = context().new_alias();
   items_[index] = {
       [=](const Var* variable) { return subselect->column(variable->varattno, alias); }};

@@ -48,7 +48,7 @@ class FromClause final : public Scope {
   ir::SourcePtr source(Node* node);
   ir::SourcePtr join(const JoinExpr& node);
   ir::SourcePtr table(int index, bool is_supplied);
-  ir::SourcePtr derived(int index, std::shared_ptr<Subselect> subselect);
+  ir::SourcePtr derived(int index, const std::shared_ptr<Subselect>& subselect);
   ir::SourcePtr common_table(int index);
   std::vector<ir::Expr> conditions(Node* all, Filterable scans, Stage stage);
   std::optional<Value> condition(Node* conjunct, Filterable scans);
