@@ -165,3 +165,13 @@ def test_counters_that_drive_autovacuum(twin):
     assert twin.execute(counters).rows == [("2000", "30", "1970", "30", "2000", "4000")]
     twin.execute("VACUUM (ANALYZE) counted")
     assert twin.execute(counters).rows == [("2000", "30", "1970", "30", "0", "0")]
+
+
+def test_current_of_on_a_table_small_enough_to_scan(twin):
+    twin.execute(
+        "CREATE TABLE tiny (id int PRIMARY KEY, note text); INSERT INTO tiny VALUES (1, 'a')",
+        "BEGIN; DECLARE c CURSOR FOR SELECT id FROM tiny FOR UPDATE; FETCH c",
+        "UPDATE tiny SET note = 'b' WHERE CURRENT OF c",
+        "COMMIT",
+    )
+    twin.check("TABLE tiny")

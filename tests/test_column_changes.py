@@ -127,3 +127,14 @@ def test_other_type_changes_convert_the_rows(twin, change):
     twin.execute("DELETE FROM t WHERE id % 4 = 0", f"ALTER TABLE t ALTER v TYPE {change}")
     twin.check("TABLE t")
     check_in_engine(twin)
+
+
+@pytest.mark.parametrize(("narrow", "wide"), [("int", "bigint"), ("real", "float8")])
+def test_widened_column_of_a_covering_index(twin, narrow, wide):
+    twin.execute(
+        f"CREATE TABLE covered (k int, v {narrow}, w text, PRIMARY KEY (k) INCLUDE (v, w))",
+        "INSERT INTO covered VALUES (1, -5, 'hello world')",
+        f"ALTER TABLE covered ALTER v TYPE {wide}",
+        "SET enable_seqscan = off; SET enable_bitmapscan = off",
+    )
+    twin.check("SELECT k, v, w FROM covered WHERE k = 1")

@@ -254,3 +254,24 @@ def test_concurrent_unique_build_waits_for_an_open_duplicate(twin, rival):
     with blocked(rival.lake, "CREATE UNIQUE INDEX CONCURRENTLY ON t (n)", twin.heap) as future:
         twin.lake.execute("COMMIT")
     assert future.result().sqlstate == "23505"
+
+
+def test_upsert_waits_for_the_delete_of_its_key(twin, rival):
+    fill(twin)
+    for first, second in ((twin.heap, rival.heap), (twin.lake, rival.lake)):
+        first.execute("BEGIN; DELETE FROM t WHERE id = 1")
+        upsert = "INSERT INTO t VALUES (1, 7) ON CONFLICT DO NOTHING"
+        with blocked(second, upsert, first) as outcome:
+            first.execute("COMMIT")
+        assert outcome.result().tag == "INSERT 0 1"
+
+
+def test_key_that_a_savepoint_took_back_is_free(twin, rival):
+    fill(twin)
+    twin.execute(
+        "BEGIN; INSERT INTO t VALUES (101, 0), (102, 0)",
+        "SAVEPOINT s; INSERT INTO t VALUES (103, 0); ROLLBACK TO s",
+    )
+    rival.execute("BEGIN; SET LOCAL lock_timeout = '5s'; INSERT INTO t VALUES (103, 1); COMMIT")
+    twin.execute("COMMIT")
+    twin.check("SELECT * FROM t WHERE id > 100")

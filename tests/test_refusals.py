@@ -55,3 +55,17 @@ def test_sweeping_publication_warns_of_old_and_new_lake_tables(twin, tables):
 def test_transaction_that_only_read_can_be_prepared(twin):
     twin.lake.execute("BEGIN; SELECT count(*) FROM t; PREPARE TRANSACTION 'reader'")
     assert twin.lake.execute("COMMIT PREPARED 'reader'").tag == "COMMIT PREPARED"
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        """CREATE TYPE shape AS (v int); CREATE TABLE typed OF shape;
+           ALTER TYPE shape ALTER ATTRIBUTE v TYPE oid CASCADE""",
+        """CREATE TABLE derived (v varchar(5) GENERATED ALWAYS AS ('a') STORED);
+           ALTER TABLE derived ALTER v TYPE bpchar""",
+    ],
+    ids=["typed table", "generated column"],
+)
+def test_type_change_that_cannot_be_made_to_rewrite_is_refused(twin, statements):
+    assert_fails(twin.lake, statements, "0A000")

@@ -5,6 +5,7 @@ extern "C" {
 #include <access/transam.h>
 }
 
+#include "table/locks.h"
 #include "table/row_changes.h"
 #include "table/row_finder.h"
 
@@ -43,6 +44,8 @@ bool fetch_dirty(Relation relation, RowId id, Snapshot snapshot, TupleTableSlot*
                  bool* is_dead) {
   snapshot->xmin = snapshot->xmax = InvalidTransactionId;
   snapshot->speculativeToken = 0;
+  // An uncommitted delete is in another backend too. ON CONFLICT must not skip a row for its sake.
+  if (!holds_page_lock()) await_deleters(relation);
   RowFinder finder(relation, snapshot);
   Status status = finder.find(id);
   if (status == Status::Unknown) {

@@ -47,11 +47,27 @@ bool stays_readable(const TypeChange& change) {
   return before == after;
 }
 
+// PostgreSQL keeps an index whose key columns are unchanged, whatever became of the others.
+bool is_included_in_an_index(Oid table, const char* column) {
+  const AttrNumber number = pg::call(get_attnum, table, column);
+  const List* indexes = pg::call(RelationGetIndexList, pg::OpenRelation(table, NoLock).get());
+  return std::ranges::any_of(pg::oids(indexes), [&](Oid oid) {
+    const pg::OpenRelation index(oid, AccessShareLock);
+    const FormData_pg_index& form = *index->rd_index;
+    const std::span columns(form.indkey.values, form.indnatts);
+    return std::ranges::contains(columns.subspan(form.indnkeyatts), number);
+  });
+}
+
 // Whether old files and batches can be read as the new type, although PostgreSQL would rewrite.
 bool is_widening(const TypeChange& change, const std::vector<Oid>& tables) {
   const Oid from = change.column->atttypid;
   if (change.definition->raw_default != nullptr || change.column->attgenerated != '\0')
     return false;
+  const auto is_included = [&](Oid table) {
+    return is_included_in_an_index(table, NameStr(change.column->attname));
+  };
+  if (std::ranges::any_of(tables, is_included)) return false;
   if (from == INT2OID) return change.type == INT4OID || change.type == INT8OID;
   if (from == INT4OID) return change.type == INT8OID;
   // PostgreSQL would keep the bits of a default that the column was added with.
@@ -76,6 +92,7 @@ void prevent_rewrite(const TypeChange& change) {
 void force_rewrite(const TypeChange& change) {
   Node*& conversion = change.definition->raw_default;
   if (conversion != nullptr && IsA(conversion, A_Const)) return;
+  if (change.column->attgenerated == ATTRIBUTE_GENERATED_VIRTUAL) return;
   if (change.column->attgenerated != '\0') pg::refuse("this change of a generated column's type");
   conversion = pg::call([&] {
     ColumnRef* column = makeNode(ColumnRef);
@@ -96,6 +113,35 @@ bool would_be_relabelled(const TypeChange& change) {
          pg::call(IsBinaryCoercible, from, to);
 }
 
+// The tables that were created OF a composite type, and their descendants. Runs under pg::call.
+List* tables_of_type(Oid type) {
+  ScanKeyData key;
+  ScanKeyInit(&key, Anum_pg_class_reloftype, BTEqualStrategyNumber, F_OIDEQ,
+              ObjectIdGetDatum(type));
+  Relation classes = table_open(RelationRelationId, AccessShareLock);
+  TableScanDesc scan = table_beginscan_catalog(classes, 1, &key);
+  List* tables = NIL;
+  while (HeapTuple tuple = heap_getnext(scan, ForwardScanDirection)) {
+    const Oid table = static_cast<Form_pg_class>(GETSTRUCT(tuple))->oid;
+    tables = list_concat(tables, find_all_inheritors(table, AccessExclusiveLock, nullptr));
+  }
+  table_endscan(scan);
+  table_close(classes, AccessShareLock);
+  return tables;
+}
+
+// ALTER TYPE … CASCADE takes no USING expression with which to force a rewrite.
+void check_typed_tables(Relation type, const AlterTableStmt* statement) {
+  const List* tables = pg::call(tables_of_type, type->rd_rel->reltype);
+  if (std::ranges::none_of(pg::oids(tables), pg::is_lake_table)) return;
+  for (const AlterTableCmd* command : commands_of(statement)) {
+    const auto change = is_type_change(command) ? examine(type, *command) : std::nullopt;
+    if (change && !stays_readable(*change) && would_be_relabelled(*change)) {
+      pg::refuse("this change of a typed table's column");
+    }
+  }
+}
+
 }  // namespace
 
 bool changes_a_type(const Node* statement) {
@@ -106,6 +152,10 @@ bool changes_a_type(const Node* statement) {
 void plan_type_changes(AlterTableStmt* statement) {
   const Oid root = pg::call(AlterTableLookupRelation, statement, AccessExclusiveLock);
   if (root == InvalidOid) return;
+  if (pg::call(get_rel_relkind, root) == RELKIND_COMPOSITE_TYPE) {
+    check_typed_tables(pg::OpenRelation(root, NoLock).get(), statement);
+    return;
+  }
   const std::vector<Oid> tables{
       std::from_range, pg::oids(pg::call(find_all_inheritors, root, AccessExclusiveLock, nullptr))};
   if (std::ranges::none_of(tables, pg::is_lake_table)) return;

@@ -25,6 +25,8 @@ RangeVar* table_defined_by(Node* statement) {
   switch (nodeTag(statement)) {
     case T_CreateStmt:
       return pg::as<CreateStmt>(statement)->relation;
+    case T_CreateTableAsStmt:
+      return pg::as<CreateTableAsStmt>(statement)->into->rel;
     case T_AlterTableStmt:
       return pg::as<AlterTableStmt>(statement)->relation;
 

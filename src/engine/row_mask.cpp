@@ -22,10 +22,14 @@ void is_visible(duckdb_function_info /*info*/, duckdb_data_chunk input, duckdb_v
   const Vector files = argument(1);
   const Vector positions = argument(2);
   auto* results = static_cast<bool*>(duckdb_vector_get_data(output));
-  for (size_t row = 0; row < rows; ++row) {
-    const std::vector<bool>& hidden = mask->at(files.at<uint64_t>(row));
-    const auto position = positions.at<uint64_t>(row);
-    results[row] = position >= hidden.size() || !hidden[position];
+  for (size_t row = 0; row < rows;) {
+    const auto file = files.at<uint64_t>(row);
+    const auto hidden = mask->at(file).begin();
+    const size_t known = mask->at(file).size();
+    for (; row < rows && files.at<uint64_t>(row) == file; ++row) {
+      const auto position = positions.at<uint64_t>(row);
+      results[row] = position >= known || !hidden[static_cast<ptrdiff_t>(position)];
+    }
   }
 }
 

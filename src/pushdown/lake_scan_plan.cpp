@@ -56,13 +56,7 @@ const CustomPathMethods kPathMethods{.CustomName = "LakeScan", .PlanCustomPath =
 }  // namespace
 
 void offer_lake_scan(PlannerInfo* root, RelOptInfo* relation) {
-  const auto is_current_of = [](const RestrictInfo* info) {
-    return IsA(info->clause, CurrentOfExpr);
-  };
-  if (planner_rt_fetch(relation->relid, root)->tablesample != nullptr ||
-      std::ranges::any_of(pg::items<RestrictInfo>(relation->baserestrictinfo), is_current_of)) {
-    return;
-  }
+  if (planner_rt_fetch(relation->relid, root)->tablesample != nullptr) return;
   List* others = NIL;
   for (Path* other : pg::items<Path>(relation->pathlist)) {
     if (other->pathtype != T_SeqScan) pg::append(others, other);

@@ -82,6 +82,13 @@ void keep_out_of_workers(RelOptInfo* relation) {
   for (Path* path : pg::items<Path>(relation->pathlist)) path->parallel_safe = false;
 }
 
+// Only a TID scan can compute WHERE CURRENT OF.
+bool is_positioned_by_a_cursor(const RelOptInfo& relation) {
+  return std::ranges::any_of(
+      pg::items<RestrictInfo>(relation.baserestrictinfo),
+      [](const RestrictInfo* info) { return IsA(info->clause, CurrentOfExpr); });
+}
+
 void add_paths(PlannerInfo* root, RelOptInfo* relation, Index index, RangeTblEntry* entry) {
   if (next_pathlist != nullptr) next_pathlist(root, relation, index, entry);
   if (IS_DUMMY_REL(relation)) return;
@@ -93,6 +100,7 @@ void add_paths(PlannerInfo* root, RelOptInfo* relation, Index index, RangeTblEnt
       offer_lake_query(root, relation, *pushed);
     } else if (entry->rtekind == RTE_RELATION && !entry->inh && pg::is_lake_table(entry->relid)) {
       keep_out_of_workers(relation);
+      if (is_positioned_by_a_cursor(*relation)) return;
       charge_for_lookups(root, relation);
       if (settings::pushdown() != settings::Pushdown::Off) offer_lake_scan(root, relation);
     }

@@ -10,6 +10,11 @@ constexpr int64_t kLargestReservation = int64_t{1} << 20U;
 }
 
 RowId IdSupply::next(Relation relation) {
+  // Under its parent's claim, a subtransaction that aborted would still keep others waiting.
+  if (has_claims() && claims_.back().subtransaction < GetCurrentSubTransactionId()) {
+    spare_ = {};
+    next_size_ = 1;
+  }
   if (spare_.count == 0) {
     if (relation->rd_rel->relhasindex && !RelationUsesLocalBuffers(relation)) {
       const ReservationLock between_reserving_and_claiming(relation, ShareLock);

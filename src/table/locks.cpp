@@ -27,6 +27,14 @@ bool lock_rows(Relation relation, LockTupleMode mode, LockWaitPolicy policy) {
                                                RelationGetRelationName(relation)));
 }
 
+void await_deleters(Relation relation) {
+  const LOCKTAG tag = tag_of(relation, kRows);
+  pg::call([&] {
+    LockAcquire(&tag, AccessShareLock, false, false);
+    LockRelease(&tag, AccessShareLock, false);
+  });
+}
+
 ReservationLock::ReservationLock(Relation relation, LOCKMODE mode)
     : tag_(tag_of(relation, kReservations)), mode_(mode) {
   pg::call(LockAcquire, &tag_, mode_, false, false);

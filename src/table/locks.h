@@ -9,6 +9,9 @@ namespace tarn {
 // end of the transaction. Returns false if the policy is to skip and the lock is taken.
 bool lock_rows(Relation relation, LockTupleMode mode, LockWaitPolicy policy = LockWaitBlock);
 
+// Waits for any other transaction that has deleted rows or changed their keys.
+void await_deleters(Relation relation);
+
 // Keeps VACUUM from seeing a range of row ids that is reserved but not yet claimed.
 class ReservationLock {
  public:
