@@ -1,6 +1,7 @@
 #include "translate/from_clause.h"
 
 #include "pg/nodes.h"
+#include "translate/comparisons.h"
 #include "translate/query_level.h"
 #include "translate/tables.h"
 
@@ -29,6 +30,18 @@ bool can_be_supplied(const RangeTblEntry& entry) {
          !pg::any_node(definition, [](Node* node, int /*depth*/) {
            return IsA(node, Query) && pg::as<Query>(node)->rowMarks != NIL;
          });
+}
+
+// `a.x <> b.x` keeps nearly every pair, but the engine takes it for a good way to join a and b.
+bool is_inequality_of_two_tables(Node* conjunct) {
+  if (!IsA(conjunct, OpExpr)) return false;
+  std::set<int> tables;
+  const bool is_correlated = pg::any_node(conjunct, [&](Node* node, int /*depth*/) {
+    if (IsA(node, Var)) tables.insert(pg::as<Var>(node)->varno);
+    return IsA(node, SubLink) || (IsA(node, Var) && pg::as<Var>(node)->varlevelsup > 0);
+  });
+  return !is_correlated && tables.size() > 1 &&
+         comparison_of(pg::as<OpExpr>(conjunct)->opno) == Comparison::NotEqual;
 }
 
 ir::JoinKind kind_of(JoinType type) {
@@ -222,7 +235,8 @@ std::vector<ir::Expr> FromClause::conditions(Node* all, Filterable scans, Stage 
   for (Node* conjunct : pg::conjuncts(all)) {
     const auto value = in_stage(stage, conjunct, [&] { return condition(conjunct, scans); });
     if (!value) continue;
-    translated.push_back(value->sql);
+    const bool must_hide = stage == Stage::Where && is_inequality_of_two_tables(conjunct);
+    translated.push_back(must_hide ? ir::call("coalesce($0, false)", {value->sql}) : value->sql);
     if (value->is_false()) break;  // as PostgreSQL does, before the rest can fail
   }
   return translated;
