@@ -40,6 +40,9 @@ def main(build: Path, patterns: list[str]) -> int:
                 "-hide-progress",
                 f"-extra-arg=-idirafter{gcc_builtin_headers(compiler)}",
                 "-extra-arg=-w",  # compiler warnings are GCC's job
+                # Clang cannot parse GCC's intrinsics, which CRoaring includes.
+                "-extra-arg=-D_X86INTRIN_H_INCLUDED",
+                "-extra-arg=-DROARING_DISABLE_X64",
                 *patterns,
             ]
         )

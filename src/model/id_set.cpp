@@ -1,6 +1,5 @@
 #include "model/id_set.h"
 
-#define ROARING_DISABLE_X64  // only keeps the header from including the compiler's intrinsics
 #include <roaring/roaring64.h>
 
 #include "base/error.h"
