@@ -6,6 +6,8 @@ dependencies:
   # What Tarn runs on
   - postgresql=18.6
   - libduckdb=1.5.1
+  - duckdb-extension-httpfs=1.5.1 # loaded only to read from S3
+  - libcurl=8.23.0
   - zlib=1.3.2
   - croaring=4.7.0
   # Build
@@ -20,6 +22,7 @@ dependencies:
   - duckdb-cli=1.5.1
   - gtest=1.18.0
   - jsonschema=4.26.0
+  - minio-server=2025.01.20.14.49.07
   - psycopg=3.3.3
   - pyarrow=25.0.0
   - pytest=9.1.1
