@@ -30,6 +30,7 @@ dependencies:
   - python=3.12.15
   - python-duckdb=1.1.3 # the last build with the TPC-H generator linked in
   # Linters
+  - clang-22=22.1.0 # precompiles headers for clang-tidy, so the versions must match
   - clang-tools=22.1.0
   - mypy=1.20.0
   - ruff=0.16.9
