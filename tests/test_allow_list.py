@@ -28,6 +28,7 @@ def twin(module_twin):
     module_twin.use_layout("one file")
     module_twin.heap.execute(USER_TYPES)
     module_twin.lake.set("tarn.threads", "1")  # a second only slows queries this small
+    module_twin.lake.report_plans()  # EXPLAIN ANALYZE would run each query a second time
     return module_twin
 
 
@@ -159,13 +160,13 @@ class Trial:
         if not ids:
             return False
         sql = cases.query(call, ids)
-        outcome = self.twin.lake.attempt(sql)
+        outcome, plan = self.twin.lake.attempt_explained(sql)
         if found := difference(outcome, self.twin.heap.attempt(sql)):
             shown = [int(i) for i in re.findall(r"\('(\d+)',", found)[:4]] or ids[:4]
             self.differences.append(f"{call} on { {i: cases.values[i] for i in shown} }\n{found}")
         if isinstance(outcome, Failure):
             return False
-        fell_back = not self.twin.lake.explain(sql).ran_in_engine
+        fell_back = not plan.ran_in_engine
         # A strict function is not even called on NULL.
         self.ran_in_engine |= not fell_back and any(None not in cases.values[i] for i in ids)
         return fell_back

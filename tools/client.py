@@ -1,5 +1,6 @@
 """A connection that returns answers as the server printed them, so that they compare exactly."""
 
+import json
 import re
 import time
 from collections.abc import Sequence
@@ -101,6 +102,34 @@ class Client:
     def explain(self, sql: str, analyze: bool = True) -> Plan:
         options = "ANALYZE, TIMING OFF, " if analyze else ""
         return Plan(self.value(f"EXPLAIN ({options}FORMAT JSON) {sql}")[0]["Plan"])
+
+    def attempt_explained(self, sql: str) -> tuple[Answer | Failure, Plan | None]:
+        """The outcome of a query, and the plan of that same run unless it failed.
+
+        The connection must have been through `report_plans`.
+        """
+        notices: list[str] = []
+
+        def note(notice: psycopg.errors.Diagnostic) -> None:
+            notices.append(notice.message_primary or "")
+
+        self.connection.add_notice_handler(note)
+        try:
+            outcome = self.attempt(sql)
+        finally:
+            self.connection.remove_notice_handler(note)
+        if isinstance(outcome, Failure):
+            return outcome, None
+        return outcome, Plan(json.loads(notices[-1].partition("plan:")[2])["Plan"])
+
+    def report_plans(self) -> None:
+        """Has the server send the plan of each statement as a notice."""
+        self.execute(
+            """LOAD 'auto_explain';
+               SET auto_explain.log_min_duration = 0; SET auto_explain.log_level = notice;
+               SET auto_explain.log_analyze = on; SET auto_explain.log_timing = off;
+               SET auto_explain.log_format = json"""
+        )
 
     def copy_csv(self, table: str, path: Path) -> float:
         """Has the server read a CSV file with a header. Returns the seconds until its commit."""
