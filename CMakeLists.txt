@@ -21,6 +21,7 @@ add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 include(cmake/PostgreSQL.cmake)
 include(cmake/DuckDB.cmake)
 find_package(Threads REQUIRED)
+find_package(CURL REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(roaring REQUIRED)
 
@@ -31,19 +32,22 @@ function(sources_in variable)
 endfunction()
 
 # The lower layers are built without PostgreSQL's include path, so they cannot come to need it.
-sources_in(core_sources base model storage engine sqlgen)
+sources_in(core_sources base model storage engine sqlgen outside)
 add_library(tarn_core STATIC ${core_sources})
 target_include_directories(tarn_core PUBLIC src)
-target_link_libraries(tarn_core PUBLIC duckdb::duckdb Threads::Threads PRIVATE ZLIB::ZLIB roaring::roaring)
+target_link_libraries(tarn_core PUBLIC duckdb::duckdb Threads::Threads
+  PRIVATE CURL::libcurl ZLIB::ZLIB roaring::roaring ${CMAKE_DL_LIBS})
 target_precompile_headers(tarn_core PRIVATE <format> <memory> <string> <vector>)
 
-sources_in(server_sources pg wal convert catalog table txn access translate pushdown metastore)
+sources_in(server_sources
+  pg wal convert catalog table history txn access translate pushdown maintenance metastore)
 add_library(tarn MODULE src/extension.cpp ${server_sources})
 set_target_properties(tarn PROPERTIES PREFIX "")
 target_link_libraries(tarn PRIVATE tarn_core postgres::server)
 target_precompile_headers(tarn PRIVATE src/pg/server.h)
 
-set(script_parts sql/access_method.sql sql/catalog.sql sql/catalog_privileges.sql sql/metastore.sql)
+set(script_parts access_method catalog catalog_privileges metastore history maintenance secrets setup)
+list(TRANSFORM script_parts REPLACE "(.+)" "sql/\\1.sql")
 set(install_script ${CMAKE_BINARY_DIR}/tarn--${PROJECT_VERSION}.sql)
 add_custom_command(OUTPUT ${install_script}
   COMMAND ${CMAKE_COMMAND} -E cat ${script_parts} > ${install_script}

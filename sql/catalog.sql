@@ -12,6 +12,8 @@ CREATE TABLE axe_catalog.pga_snapshot (
   author          varchar              -- Tarn
 ) USING heap;
 
+CREATE INDEX pga_snapshot_hidden ON axe_catalog.pga_snapshot (snapshot_id) WHERE NOT is_visible;
+
 CREATE TABLE axe_catalog.pga_snapshot_changes (
   snapshot_id  bigint PRIMARY KEY REFERENCES axe_catalog.pga_snapshot,
   changes_made varchar
@@ -131,11 +133,18 @@ CREATE TABLE axe_catalog.pga_data_file (
   row_id_start     bigint NOT NULL,
   checksum_crc32   bigint NOT NULL,
   generation       bigint NOT NULL,   -- Tarn: see tarn_generation
-  row_id_runs      bigint[] NOT NULL  -- Tarn: first id and count of each run, in row order
+  row_id_runs      bigint[] NOT NULL, -- Tarn: first id and count of each run, in row order
+  memory_bytes     bigint NOT NULL,   -- Tarn: about what its rows take in a write buffer
+  is_moved         boolean NOT NULL,  -- Tarn: maintenance wrote it, from rows that were there
+  source_schema    bigint,            -- Tarn, of an outside file: a hash of its columns,
+  source_columns   bigint             --   and their number
 ) USING heap;
 CREATE UNIQUE INDEX pga_data_file_order ON axe_catalog.pga_data_file (table_id, file_order);
 CREATE INDEX pga_data_file_live ON axe_catalog.pga_data_file (generation, data_file_id)
   WHERE end_snapshot IS NULL;
+
+CREATE INDEX pga_data_file_ended ON axe_catalog.pga_data_file (generation, end_snapshot)
+  WHERE end_snapshot IS NOT NULL;
 
 CREATE TABLE axe_catalog.pga_files_scheduled_for_deletion (
   data_file_id     bigint PRIMARY KEY REFERENCES axe_catalog.pga_data_file,
@@ -148,7 +157,8 @@ CREATE TABLE axe_catalog.pga_table_stats (
   table_id        bigint PRIMARY KEY,
   record_count    bigint NOT NULL,
   next_row_id     bigint NOT NULL,
-  file_size_bytes bigint NOT NULL
+  file_size_bytes bigint NOT NULL,
+  flushed_below   bigint NOT NULL  -- Tarn: no live inlined batch has a lower row id
 ) USING heap WITH (fillfactor = 50);
 
 CREATE TABLE axe_catalog.pga_table_column_stats (
@@ -177,6 +187,8 @@ CREATE TABLE axe_catalog.pga_file_column_statistics (
   integer_digits         bigint,            -- these three: of a numeric that is stored as text
   min_scale              bigint,
   max_scale              bigint,
+  source_position        bigint,            -- these two: of an outside file, see OutsideColumn
+  source_reading         varchar,
   PRIMARY KEY (data_file_id, column_id)
 ) USING heap;
 
@@ -186,6 +198,9 @@ CREATE TABLE axe_catalog.pga_partition_info (
   end_snapshot   bigint REFERENCES axe_catalog.pga_snapshot,
   table_id       bigint NOT NULL
 ) USING heap;
+
+CREATE UNIQUE INDEX pga_partition_info_live ON axe_catalog.pga_partition_info (table_id)
+  WHERE end_snapshot IS NULL;
 
 CREATE TABLE axe_catalog.pga_partition_column (
   partition_id        bigint NOT NULL REFERENCES axe_catalog.pga_partition_info,
@@ -211,16 +226,34 @@ CREATE TABLE axe_catalog.pga_transaction_log (
   attr  jsonb
 ) USING heap;
 
--- Which PostgreSQL object a live catalog object is. Rows are never updated.
+-- The live storages and folders. A transaction changes these at once; their rows in pga_storage and
+-- pga_folder follow when it commits, along with their ids.
+CREATE TABLE axe_catalog.tarn_storage (
+  storage_name varchar PRIMARY KEY,
+  location     varchar NOT NULL,
+  tmp_location varchar NOT NULL
+) USING heap;
+
+CREATE TABLE axe_catalog.tarn_folder (
+  folder_name  varchar PRIMARY KEY,
+  storage_name varchar NOT NULL,
+  path         varchar NOT NULL,
+  proxy        bigint NOT NULL
+) USING heap;
+
+-- Which PostgreSQL object a live catalog object is.
 CREATE TABLE axe_catalog.tarn_schema (
   namespace bigint PRIMARY KEY,
   schema_id bigint NOT NULL
 ) USING heap;
 
 CREATE TABLE axe_catalog.tarn_table (
-  relation bigint PRIMARY KEY,
-  table_id bigint NOT NULL UNIQUE,
-  path     varchar NOT NULL
+  relation       bigint PRIMARY KEY,
+  table_id       bigint NOT NULL UNIQUE,
+  path           varchar NOT NULL,
+  storage_id     bigint NOT NULL,
+  begin_snapshot bigint NOT NULL,
+  was_converted  boolean NOT NULL  -- it had rows before, as a heap table
 ) USING heap;
 
 -- TRUNCATE and rewrites begin a new generation of a table's rows. The table's own file names the
@@ -234,6 +267,30 @@ CREATE TABLE axe_catalog.tarn_generation (
 CREATE UNIQUE INDEX tarn_generation_live ON axe_catalog.tarn_generation (table_id)
   WHERE end_snapshot IS NULL;
 
+CREATE INDEX tarn_generation_table ON axe_catalog.tarn_generation (table_id, begin_snapshot);
+
+-- See src/catalog/layouts.h.
+CREATE TABLE axe_catalog.tarn_layout (
+  table_id    bigint NOT NULL,
+  snapshot_id bigint NOT NULL,
+  columns     bytea NOT NULL,
+  PRIMARY KEY (table_id, snapshot_id)
+) USING heap;
+
+-- What the table was before this snapshot has been removed.
+CREATE TABLE axe_catalog.tarn_history (
+  table_id        bigint PRIMARY KEY,
+  oldest_snapshot bigint NOT NULL
+) USING heap;
+
+-- The rows that a snapshot of add_files or copy_table loaded, wherever compaction has put them.
+CREATE TABLE axe_catalog.tarn_load (
+  snapshot_id bigint PRIMARY KEY,
+  table_id    bigint NOT NULL,
+  generation  bigint NOT NULL,
+  row_ids     bytea NOT NULL  -- a 64-bit Roaring bitmap
+) USING heap;
+
 CREATE TABLE axe_catalog.tarn_inlined_batch (
   begin_snapshot bigint NOT NULL,
   end_snapshot   bigint,
@@ -246,6 +303,9 @@ CREATE TABLE axe_catalog.tarn_inlined_batch (
 CREATE INDEX tarn_inlined_batch_live ON axe_catalog.tarn_inlined_batch (generation, row_id_start)
   WHERE end_snapshot IS NULL;
 
+CREATE INDEX tarn_inlined_batch_ended ON axe_catalog.tarn_inlined_batch (generation, end_snapshot)
+  WHERE end_snapshot IS NOT NULL;
+
 -- See src/catalog/deletes.h.
 CREATE TABLE axe_catalog.tarn_delete (
   generation     bigint NOT NULL,
@@ -255,10 +315,16 @@ CREATE TABLE axe_catalog.tarn_delete (
   end_snapshot   bigint,
   table_id       bigint NOT NULL,
   row_ids        bytea,             -- a 64-bit Roaring bitmap
-  successors     bigint[] NOT NULL  -- by row id, see src/model/successor.h; empty for plain deletes
+  successors     bigint[] NOT NULL, -- by row id, see src/model/successor.h; empty for plain deletes
+  is_moved       boolean NOT NULL   -- maintenance wrote it, in place of records that it ended
 ) USING heap;
 CREATE INDEX tarn_delete_live ON axe_catalog.tarn_delete (generation, bucket, row_id)
   WHERE end_snapshot IS NULL;
+
+CREATE INDEX tarn_delete_ended ON axe_catalog.tarn_delete (generation, end_snapshot)
+  WHERE end_snapshot IS NOT NULL;
+CREATE INDEX tarn_delete_ended_rows ON axe_catalog.tarn_delete (generation, bucket, row_id)
+  WHERE end_snapshot IS NOT NULL;
 
 -- See src/catalog/claims.h. No row of it is ever committed.
 CREATE UNLOGGED TABLE axe_catalog.tarn_claim (

@@ -35,3 +35,20 @@ USING (column_id IN (
   SELECT c.column_id FROM axe_catalog.pga_column c JOIN axe_catalog.tarn_readable_table USING (table_id)
   WHERE c.end_snapshot IS NULL));
 
+-- The path of a file in a Hive partition has its values in it.
+ALTER TABLE axe_catalog.pga_data_file ENABLE ROW LEVEL SECURITY;
+CREATE POLICY readable ON axe_catalog.pga_data_file FOR SELECT
+  USING (strpos(path, '/') = 0 OR table_id IN (TABLE axe_catalog.tarn_readable_table));
+
+ALTER TABLE axe_catalog.pga_files_scheduled_for_deletion ENABLE ROW LEVEL SECURITY;
+CREATE POLICY readable ON axe_catalog.pga_files_scheduled_for_deletion FOR SELECT
+  USING (data_file_id IN (SELECT f.data_file_id FROM axe_catalog.pga_data_file f));
+
+CREATE FUNCTION metastore.is_admin() RETURNS boolean
+  LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'tarn_is_admin';
+
+-- So has the query of a copy_table.
+ALTER TABLE axe_catalog.pga_transaction_log ENABLE ROW LEVEL SECURITY;
+CREATE POLICY readable ON axe_catalog.pga_transaction_log FOR SELECT
+  USING (kind <> 'copy_table' OR metastore.is_admin());
+

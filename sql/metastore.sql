@@ -1,20 +1,89 @@
-CREATE FUNCTION metastore.cleanup() RETURNS void
-LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_cleanup';
-COMMENT ON FUNCTION metastore.cleanup() IS 'Removes the files that crashed transactions left behind';
+-- The functions of Postgres Pro AXE. Each checks its caller's privileges and its NULL arguments.
+
+CREATE FUNCTION metastore.define_catalog_connection(
+  host text, port text, database text, username text, password text) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_define_catalog_connection';
+
+CREATE FUNCTION metastore.init(force_init boolean = false) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_init';
+
+CREATE FUNCTION metastore.pgpro_build() RETURNS text LANGUAGE sql STABLE PARALLEL SAFE
+  RETURN (SELECT extversion FROM pg_catalog.pg_extension WHERE extname = 'tarn');
+
+CREATE FUNCTION metastore.add_storage(storage_name text, uri text, tmp_uri text) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_add_storage';
+CREATE FUNCTION metastore.remove_storage(storage_name text) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_remove_storage';
+CREATE FUNCTION metastore.claim_storage(storage_name text) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_claim_storage';
+
+CREATE FUNCTION metastore.add_schema(schema_name text) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_add_schema';
+CREATE FUNCTION metastore.remove_schema(schema_name text) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_remove_schema';
+
+CREATE FUNCTION metastore.add_folder(folder_name text, storage_name text, path text) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_add_folder';
+CREATE FUNCTION metastore.remove_folder(folder_name text) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_remove_folder';
+
+CREATE FUNCTION metastore.add_table(
+  table_name text, storage_name text, source text, partition_columns text = '') RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_add_table';
+CREATE FUNCTION metastore.rename_table(table_name text, new_table_name text) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_rename_table';
+CREATE FUNCTION metastore.remove_table(
+  table_name text, force boolean = true, cascade boolean = false) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_remove_table';
+CREATE FUNCTION metastore.create_view(
+  table_name text, view_schema text = '', replace boolean = false) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_create_view';
+
+CREATE FUNCTION metastore.add_column(table_name text, column_name text, data_type text) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_add_column';
+CREATE FUNCTION metastore.rename_column(
+  table_name text, column_name text, new_column_name text) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_rename_column';
+CREATE FUNCTION metastore.change_column_type(
+  table_name text, column_name text, new_data_type text) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_change_column_type';
+CREATE FUNCTION metastore.delete_column(table_name text, column_name text) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_delete_column';
+
+-- See src/catalog/column_types.h.
+CREATE FUNCTION metastore.fits(value anyelement, data_type text) RETURNS boolean
+  LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'tarn_fits';
+
+CREATE FUNCTION metastore.add_files(table_name text, path text, json_path text = '') RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_add_files';
+CREATE FUNCTION metastore.copy_table(table_name text, query text, json_path text = '') RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_copy_table';
+
+CREATE FUNCTION metastore.expire_snapshot_on_time(start_time text, end_time text) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_expire_snapshot_on_time';
+CREATE FUNCTION metastore.expire_snapshot_on_ids(snapshot_ids text) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_expire_snapshot_on_ids';
+CREATE FUNCTION metastore.expire_snapshot(time_or_ids text) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_expire_snapshot';
+
+-- Who is an admin is a setting, which no grant can follow. So the trigger decides.
+CREATE FUNCTION metastore.check_hiding() RETURNS trigger
+  LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_check_hiding';
+REVOKE EXECUTE ON FUNCTION metastore.check_hiding() FROM PUBLIC;
+CREATE TRIGGER check_hiding AFTER UPDATE OF is_visible ON axe_catalog.pga_snapshot
+  FOR EACH ROW EXECUTE FUNCTION metastore.check_hiding();
+GRANT UPDATE (is_visible) ON axe_catalog.pga_snapshot TO PUBLIC;
+
+CREATE FUNCTION metastore.mgrant(
+  privilege text, object_type text, object_name text, role text,
+  with_grant_option boolean = false) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_mgrant';
+CREATE FUNCTION metastore.mrevoke(
+  privilege text, object_type text, object_name text, role text,
+  grant_option_only boolean = false) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_mrevoke';
 
 CREATE FUNCTION metastore.engine_functions() RETURNS SETOF regprocedure
-LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'tarn_engine_functions';
+  LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'tarn_engine_functions';
 COMMENT ON FUNCTION metastore.engine_functions() IS 'The functions that can run in the engine';
 
-DO $$
-BEGIN
-  IF to_regnamespace('main') IS NULL THEN
-    CREATE SCHEMA main;
-    GRANT USAGE ON SCHEMA main TO PUBLIC;
-  END IF;
-END $$;
-
-CREATE FUNCTION metastore.write_first_snapshot() RETURNS void
-LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_write_first_snapshot';
-SELECT metastore.write_first_snapshot();
-DROP FUNCTION metastore.write_first_snapshot();

@@ -2,6 +2,9 @@
 #include "pg/server.h"
 
 #include "access/hooks.h"
+#include "access/placement.h"
+#include "maintenance/launcher.h"
+#include "metastore/log_filter.h"
 #include "pg/settings.h"
 #include "pushdown/planner.h"
 #include "txn/transaction.h"
@@ -22,7 +25,10 @@ void _PG_init() {
   tarn::access::install_object_hook();
   tarn::access::install_utility_hook();
   tarn::access::install_executor_hook();
+  tarn::access::register_label_provider();
   tarn::wal::register_resource_manager();
   tarn::pushdown::install_planner_hooks();
+  tarn::metastore::install_log_filter();
+  if (!IsBinaryUpgrade) tarn::maintenance::register_launcher();
 }
 }

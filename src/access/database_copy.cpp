@@ -23,7 +23,31 @@ const char* template_of(const CreatedbStmt* statement) {
   return "template1";
 }
 
+// Hive partitions are folders in folders.
+void link_files(const std::filesystem::path& source, const std::filesystem::path& copy) {
+  storage::create_folder(copy, pg_dir_create_mode, enableFsync);
+  for (const auto& entry : std::filesystem::directory_iterator(source)) {
+    pg::check_for_interrupts();
+    const std::filesystem::path link = copy / entry.path().filename();
+    if (entry.is_directory()) {
+      link_files(entry, link);
+      continue;
+    }
+    std::filesystem::create_hard_link(entry, link);
+    wal::log_file(link);
+  }
+  if (enableFsync) storage::sync_folder(copy);
+}
+
 }  // namespace
+
+void check_template(const CreatedbStmt* statement) {
+  const char* name = template_of(statement);
+  if (!catalog::uses_outside_storages(pg::call(get_database_oid, name, true))) return;
+  throw Error(sqlstate::kFeatureNotSupported,
+              fmt("cannot copy database \"{}\", which has lake tables outside the default storage", name),
+              {}, "Use pg_dump.");
+}
 
 void copy_template_storage(const CreatedbStmt* statement) {
   pg::call(CommandCounterIncrement);
@@ -38,14 +62,7 @@ void copy_template_storage(const CreatedbStmt* statement) {
   wal::remove_logged(copy);
   for (const auto& table : std::filesystem::directory_iterator(source)) {
     if (!table.is_directory() || table.path().filename() == "tmp") continue;
-    const std::filesystem::path folder = copy / table.path().filename();
-    storage::create_folder(folder, pg_dir_create_mode, enableFsync);
-    for (const auto& file : std::filesystem::directory_iterator(table)) {
-      pg::check_for_interrupts();
-      std::filesystem::create_hard_link(file, folder / file.path().filename());
-      wal::log_file(folder / file.path().filename());
-    }
-    if (enableFsync) storage::sync_folder(folder);
+    link_files(table, copy / table.path().filename());
   }
 }
 

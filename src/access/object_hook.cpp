@@ -1,6 +1,7 @@
 // Notes the objects that DDL alters and drops, whichever statement or cascade does it.
 #include "access/hooks.h"
 
+#include "access/placement.h"
 #include "pg/relation.h"
 
 extern "C" {
@@ -60,6 +61,7 @@ void on_access(ObjectAccessType access, Oid catalog, Oid object, int column, voi
     if (catalog == RelationRelationId && (access == OAT_POST_ALTER || column != 0)) {
       note_table(object);
     }
+    if (catalog == RelationRelationId && access == OAT_POST_CREATE && column == 0) place_new_table(object);
     if (catalog == NamespaceRelationId && access == OAT_POST_ALTER) {
       txn::note(txn::Change::Schema, object);
     }

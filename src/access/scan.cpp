@@ -10,6 +10,7 @@ extern "C" {
 }
 
 #include "access/bitmap_scan.h"
+#include "history/scan_point.h"
 #include "table/contents.h"
 #include "table/generation.h"
 #include "table/table_scan.h"
@@ -22,7 +23,8 @@ struct State {
     if ((flags & SO_TYPE_BITMAPSCAN) != 0) {
       bitmap.emplace(relation, snapshot);
     } else if ((flags & SO_TYPE_TIDSCAN) == 0) {
-      rows.emplace(relation->rd_id, list_pieces(relation, snapshot));
+      rows.emplace(relation->rd_id, (flags & SO_TYPE_ANALYZE) != 0 ? list_pieces(relation, snapshot)
+                                                                   : history::pieces_for_scan(relation, snapshot));
     }
   }
 

@@ -12,6 +12,8 @@ extern "C" {
 }
 
 #include "access/database_copy.h"
+#include "access/placement.h"
+#include "access/proxy_grants.h"
 #include "access/publications.h"
 #include "access/type_change.h"
 #include "txn/changes.h"
@@ -48,6 +50,8 @@ std::vector<Oid> lake_tables_under(RangeVar* name) {
 
 void after(Node* statement) {
   if (IsA(statement, CreatedbStmt)) copy_template_storage(pg::as<CreatedbStmt>(statement));
+  if (IsA(statement, GrantStmt)) keep_out_of_dumps(pg::as<GrantStmt>(statement));
+  if (IsA(statement, SecLabelStmt)) finish_label_statement();
   check_publication_statement(statement);
   RangeVar* name = table_defined_by(statement);
   if (name == nullptr || pg::lake_access_method() == InvalidOid) return;
@@ -73,11 +77,16 @@ void on_utility(PlannedStmt* planned, const char* text, bool is_read_only,
       plan_type_changes(pg::as<AlterTableStmt>(planned->utilityStmt));
     });
   }
+  if (IsA(planned->utilityStmt, GrantStmt)) {
+    planned = static_cast<PlannedStmt*>(copyObjectImpl(planned));
+    pg::entry([&] { redirect_to_tables(pg::as<GrantStmt>(planned->utilityStmt)); });
+  }
+  pg::entry([&] { check_placement_before(planned->utilityStmt); });
   // CALL and DO can end the transaction, and free their own statement with it.
   Node* statement = planned->utilityStmt;
   const bool is_watched = table_defined_by(statement) != nullptr || IsA(statement, CreatedbStmt) ||
                           IsA(statement, CreatePublicationStmt) ||
-                          IsA(statement, AlterPublicationStmt);
+                          IsA(statement, AlterPublicationStmt) || IsA(statement, GrantStmt) || IsA(statement, SecLabelStmt);
 
   (next_hook != nullptr ? next_hook : standard_ProcessUtility)(
       planned, text, is_read_only, context, parameters, environment, destination, result);

@@ -25,14 +25,7 @@ OpenIds find_needed_ids(Relation relation) {
   if (!generation) return {.unreserved = 0};
   // Before the published rows, so that a commit in between leaves its ids in one or the other.
   OpenIds needed = find_open_ids(relation, generation->id);
-  IdSet published;
-  std::shared_ptr<const IdSet> dead;
-  for (const Piece& piece : list_indexed_rows(relation).pieces) {
-    published.add(piece.ids);
-    if (piece.hidden) dead = piece.hidden;
-  }
-  if (dead) published.remove(*dead);
-  needed.claimed.add(published);
+  needed.claimed.add(visible_ids(list_indexed_rows(relation).pieces));
   return needed;
 }
 

@@ -19,6 +19,11 @@ template <typename Range, typename Show = std::identity>
   return text;
 }
 
+[[nodiscard]] inline std::string ascii_lower(std::string text) {
+  for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return text;
+}
+
 // `text` between two `mark`s, with those inside it doubled.
 [[nodiscard]] inline std::string enclose(std::string_view text, char mark) {
   std::string quoted(1, mark);

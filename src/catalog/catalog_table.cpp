@@ -34,6 +34,11 @@ Datum to_datum(const Cell::Value& value, Oid type) {
   });
 }
 
+// A command cannot change its own rows. Runs under pg::call.
+void pass_own_command(const Row& row) {
+  if (TransactionIdIsCurrentTransactionId(row.writer())) CommandCounterIncrement();
+}
+
 class IndexScan {
  public:
   IndexScan(Relation table, const Lookup& lookup, Snapshot snapshot)
@@ -45,11 +50,12 @@ class IndexScan {
                BTEqualStrategyNumber, InvalidOid, index_->rd_indcollation[i],
                is_text ? F_TEXTEQ : F_INT8EQ, to_datum(lookup.keys[i], VARCHAROID));
     }
-    if (lookup.at_most) {
-      const auto column = static_cast<AttrNumber>(keys.size() + 1);
-      pg::call(ScanKeyInit, &keys.emplace_back(), column, BTLessEqualStrategyNumber, F_INT8LE,
-               Int64GetDatum(*lookup.at_most));
-    }
+    const auto next_column = static_cast<AttrNumber>(keys.size() + 1);
+    const auto limit = [&](std::optional<int64_t> bound, StrategyNumber strategy, Oid test) {
+      if (bound) pg::call(ScanKeyInit, &keys.emplace_back(), next_column, strategy, test, Int64GetDatum(*bound));
+    };
+    limit(lookup.at_most, BTLessEqualStrategyNumber, F_INT8LE);
+    limit(lookup.at_least, BTGreaterEqualStrategyNumber, F_INT8GE);
     pg::call([&] {
       const int count = static_cast<int>(keys.size());
       slot_ = table_slot_create(table, nullptr);
@@ -234,7 +240,7 @@ void CatalogTable::insert_changed(const Row& original, const Cells& changes) {
 void CatalogTable::update(const Row& row, const Cells& changes) {
   TupleTableSlot* slot = fill(&row, changes);
   pg::call([&] {
-    CommandCounterIncrement();  // a command cannot change its own rows
+    pass_own_command(row);
     TU_UpdateIndexes indexes = TU_None;
     simple_table_tuple_update(relation_.get(), &row.tuple()->t_self, slot, InvalidSnapshot,
                               &indexes);
@@ -244,10 +250,14 @@ void CatalogTable::update(const Row& row, const Cells& changes) {
   });
 }
 
+void CatalogTable::remove_all(const Lookup& lookup) {
+  for (const Row& row : all(lookup)) remove(row);
+}
+
 void CatalogTable::remove(const Row& row) {
   pg::call([&] {
     LockRelationOid(relation_->rd_id, RowExclusiveLock);
-    CommandCounterIncrement();
+    pass_own_command(row);
     simple_heap_delete(relation_.get(), &row.tuple()->t_self);
   });
 }

@@ -39,6 +39,8 @@ class Row {
   [[nodiscard]] std::optional<std::string> optional_text(const char* column) const;
   [[nodiscard]] std::span<const int64_t> numbers(const char* column) const;
   [[nodiscard]] bool has(const Cells& cells) const;  // of string, bigint and boolean columns
+  // The transaction that wrote this version.
+  [[nodiscard]] TransactionId writer() const { return HeapTupleHeaderGetXmin(tuple_->t_data); }
   [[nodiscard]] HeapTuple tuple() const { return tuple_; }
 
  private:
@@ -49,11 +51,26 @@ class Row {
   HeapTuple tuple_;
 };
 
+// When a file, batch or delete record held.
+struct Span {
+  static constexpr int64_t kLive = INT64_MAX;
+
+  int64_t begin = 0;
+  int64_t end = kLive;
+
+  [[nodiscard]] static Span of(const Row& row) {
+    return {row.number("begin_snapshot"),
+            row.is_null("end_snapshot") ? kLive : row.number("end_snapshot")};
+  }
+  [[nodiscard]] bool contains(int64_t snapshot) const { return begin <= snapshot && snapshot < end; }
+};
+
 // Values for the leading columns of an index. A partial index leaves out the rows that it lacks.
 struct Lookup {
   const char* index;
   std::vector<Cell::Value> keys;
-  std::optional<int64_t> at_most;  // for the column after those
+  std::optional<int64_t> at_most;  // these two for the column after those
+  std::optional<int64_t> at_least;
 };
 
 class CatalogTable {
@@ -66,9 +83,14 @@ class CatalogTable {
   CatalogTable(const CatalogTable&) = delete;
   CatalogTable& operator=(const CatalogTable&) = delete;
 
+  [[nodiscard]] Relation relation() const { return relation_.get(); }
+
   // In index order. The row is valid only during the call, which must not change the table.
   void scan(const Lookup& lookup, const std::function<void(const Row&)>& visit) const;
 
+  // The same, for as long as `visit` returns true.
+  void scan(const Lookup& lookup, ScanDirection direction,
+            const std::function<bool(const Row&)>& visit) const;
   // These copy rows into the current memory context.
   [[nodiscard]] std::vector<Row> all(const Lookup& lookup) const;
   [[nodiscard]] std::optional<Row> last(const Lookup& lookup) const;
@@ -79,10 +101,9 @@ class CatalogTable {
   void insert_changed(const Row& original, const Cells& changes);
   void update(const Row& row, const Cells& changes);
   void remove(const Row& row);
+  void remove_all(const Lookup& lookup);
 
  private:
-  void scan(const Lookup& lookup, ScanDirection direction,
-            const std::function<bool(const Row&)>& visit) const;
   [[nodiscard]] Row copy(const Row& row) const;
   TupleTableSlot* fill(const Row* original, const Cells& cells);
   ItemPointerData store_new(TupleTableSlot* slot);

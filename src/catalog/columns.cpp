@@ -6,7 +6,9 @@ extern "C" {
 #include <utils/ruleutils.h>
 }
 
+#include "catalog/column_types.h"
 #include "catalog/statistics.h"
+#include "pg/scopes.h"
 #include "convert/row_encoder.h"
 #include "pg/nodes.h"
 
@@ -15,38 +17,9 @@ namespace {
 
 Lookup live_columns(int64_t table_id) { return {"pga_column_live", {table_id}}; }
 
-// The settings under which values and expressions print the same for everybody.
-class NeutralSettings {
- public:
-  NeutralSettings() : level_(NewGUCNestLevel()) {
-    pg::call(RestrictSearchPath);
-    for (const auto& [name, value] : {std::pair{"DateStyle", "ISO"},
-                                      {"IntervalStyle", "postgres"},
-                                      {"TimeZone", "UTC"},
-                                      {"extra_float_digits", "1"}}) {
-      pg::call(set_config_option, name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0,
-               false);
-    }
-  }
-  ~NeutralSettings() {
-    pg::release([&] { AtEOXact_GUC(true, level_); });
-  }
-  NeutralSettings(const NeutralSettings&) = delete;
-  NeutralSettings& operator=(const NeutralSettings&) = delete;
 
- private:
-  int level_;
-};
 
-std::string type_name(const Attribute& attribute, const FormData_pg_attribute& form) {
-  const Codec& codec = attribute.codec;
-  const bool is_only_carried =
-      codec.form == Codec::Form::Raw || codec.shape.type == MONEYOID ||
-      (codec.form == Codec::Form::Printed && codec.type.kind != Kind::Json);
-  if (codec.shape.type == TIMETZOID) return "timetz";
-  if (!is_only_carried) return codec.type.catalog_name();
-  return pg::call(format_type_with_typemod, form.atttypid, form.atttypmod);
-}
+
 
 std::optional<std::string> default_text(Relation relation, const FormData_pg_attribute& form) {
   if (!form.atthasdef || form.attgenerated != '\0') return std::nullopt;
@@ -84,11 +57,12 @@ std::set<int> unique_columns(Relation relation) {
 // What can change from one version of a column to the next, by field id.
 std::map<int, Cells> describe_columns(Relation relation) {
   const std::set<int> unique = unique_columns(relation);
+  const std::map<int, std::string> types = column_types(relation);
   std::map<int, Cells> described;
   for (const Attribute& attribute : attributes_of(relation->rd_att)) {
     const FormData_pg_attribute& form = *TupleDescAttr(relation->rd_att, attribute.index);
     described[form.attnum] = {{"column_name", attribute.field.name},
-                              {"column_type", type_name(attribute, form)},
+                              {"column_type", types.at(form.attnum)},
                               {"default_value", default_text(relation, form)},
                               {"nulls_allowed", !form.attnotnull},
                               {"is_uniq", unique.contains(form.attnum)}};
@@ -127,17 +101,17 @@ ColumnIds column_ids(int64_t table_id) {
 }
 
 void add_columns(SnapshotRun& run, int64_t table_id, Relation relation) {
-  const NeutralSettings neutral;
+  const pg::NeutralSettings neutral;
   for (auto& [field, cells] : describe_columns(relation)) {
     add_column(run, table_id, relation, field, std::move(cells));
   }
 }
 
 void sync_columns(SnapshotRun& run, int64_t table_id, Relation relation) {
-  const NeutralSettings neutral;
-  const auto begin_change = [&](const char* kind, const std::string& column) {
-    run.begin_schema_change(kind,
-                            {{"table_name", pg::relation_name(relation)}, {"column_name", column}});
+  const pg::NeutralSettings neutral;
+  const auto begin_change = [&](const char* kind, const std::string& column, pg::JsonObject more = {}) {
+    more.append_range(pg::JsonObject{{"table_name", pg::relation_name(relation)}, {"column_name", column}});
+    run.begin_schema_change(kind, more);
     if (std::string_view(kind) != "alter_column") mark_evolved(table_id);
   };
   CatalogTable columns("pga_column");
@@ -158,19 +132,27 @@ void sync_columns(SnapshotRun& run, int64_t table_id, Relation relation) {
   for (const auto& [row, cells] : changed) columns.update(row, {{"end_snapshot", snapshot++}});
   for (auto& [row, cells] : changed) {
     const char* kind = "alter_column";
-    if (!row.has({cells[0]})) kind = "rename_column";
-    if (!row.has({cells[1]})) kind = "change_column_type";
+    pg::JsonObject arguments;
+    if (!row.has({cells[0]})) {
+      kind = "rename_column";
+      arguments.emplace_back("new_column_name", std::get<std::string>(cells[0].value));
+    }
+    if (!row.has({cells[1]})) {
+      kind = "change_column_type";
+      arguments.emplace_back("new_data_type", std::get<std::string>(cells[1].value));
+    }
     if (row.text("column_type") == "float32" && !row.has({cells[1]})) {
       forget_column_bounds(row.number("column_id"));
     }
-    begin_change(kind, row.text("column_name"));
+    begin_change(kind, row.text("column_name"), arguments);
     cells.emplace_back("begin_snapshot", run.snapshot());
     columns.insert_changed(row, cells);
     run.record("altered_table", table_id);
   }
 
   for (auto& [field, cells] : unmatched) {
-    begin_change("add_column", std::get<std::string>(cells[0].value));
+    begin_change("add_column", std::get<std::string>(cells[0].value),
+                 {{"data_type", std::get<std::string>(cells[1].value)}});
     add_column(run, table_id, relation, field, std::move(cells));
   }
 }

@@ -1,7 +1,7 @@
 #include "catalog/contents.h"
 
 #include "base/text.h"
-#include "catalog/deletes.h"
+#include "catalog/partitions.h"
 #include "catalog/storages.h"
 #include "pg/memory.h"
 
@@ -10,9 +10,7 @@ namespace {
 
 Lookup live_files(int64_t generation) { return {"pga_data_file_live", {generation}}; }
 Lookup live_batches(int64_t generation) { return {"tarn_inlined_batch_live", {generation}}; }
-Lookup live_generation_of(int64_t table_id) { return {"tarn_generation_live", {table_id}}; }
-
-std::string file_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+Lookup file_with_id(int64_t id) { return {"pga_data_file_pkey", {id}}; }
 
 std::string format_runs(const RowIds& ids) {
   const auto pair = [](const Run& run) { return fmt("{},{}", run.first, run.count); };
@@ -40,9 +38,14 @@ class FileCache {
                                            Snapshot snapshot) {
     std::string path = folder + row.text("path");
     if (const auto found = files_.find(path); found != files_.end()) return found->second;
-    auto file = std::make_shared<const DataFile>(
+    const int64_t id = row.number("data_file_id");
+    auto file = std::make_shared<DataFile>(
         path, row.number("file_size_bytes"), static_cast<uint32_t>(row.number("checksum_crc32")),
-        read_runs(row), read_file_stats(row.number("data_file_id"), snapshot));
+        read_runs(row), read_file_stats(id, snapshot), id, row.number("memory_bytes"));
+    if (row.text("path").contains('/')) file->partition = read_partition_values(id, snapshot);
+    if (!row.is_null("source_schema")) {
+      file->outside_schema = {row.number("source_schema"), static_cast<int>(row.number("source_columns"))};
+    }
     if (columns_ > kMostColumns) *this = {};
     columns_ += file->columns.size() + 1;
     return files_[std::move(path)] = std::move(file);
@@ -55,30 +58,61 @@ class FileCache {
   size_t columns_ = 0;
 };
 
-}  // namespace
-
-bool is_generation_visible(int64_t generation, Snapshot snapshot) {
-  const CatalogTable generations("tarn_generation", snapshot);
-  return generations.last({"tarn_generation_pkey", {generation}}).has_value();
+Stored stored_file(const std::string& folder, const Row& row, Snapshot snapshot) {
+  static FileCache cache;
+  return {Span::of(row), cache.describe(folder, row, snapshot), {}, row.flag("is_moved")};
 }
 
-std::vector<std::shared_ptr<const DataFile>> list_files(const TableEntry& table, int64_t generation,
-                                                        Snapshot snapshot) {
-  static FileCache cache;
-  const std::string folder = storage_folder() + table.path;
-  std::vector<std::shared_ptr<const DataFile>> files;
+Stored stored_batch(const Row& row) { return {Span::of(row), nullptr, read_batch(row)}; }
+
+
+
+// After batches up to `end` have been ended.
+void pass_flushed(int64_t table_id, int64_t generation, RowId end) {
+  Lookup rest = live_batches(generation);
+  rest.at_least = flushed_below(table_id, SnapshotSelf);
+  CatalogTable("tarn_inlined_batch").scan(rest, ForwardScanDirection, [&](const Row& first) {
+    end = first.number("row_id_start");
+    return false;
+  });
+  set_flushed_below(table_id, end);
+}
+
+}  // namespace
+
+std::vector<Stored> list_files(const TableEntry& table, int64_t generation, Snapshot snapshot) {
+  const std::string folder = table.folder();
+  std::vector<Stored> files;
   CatalogTable("pga_data_file", snapshot).scan(live_files(generation), [&](const Row& row) {
-    files.push_back(cache.describe(folder, row, snapshot));
+    files.push_back(stored_file(folder, row, snapshot));
   });
   return files;
 }
 
-std::vector<InlinedBatch> list_batches(int64_t generation, Snapshot snapshot) {
-  std::vector<InlinedBatch> batches;
-  CatalogTable("tarn_inlined_batch", snapshot).scan(live_batches(generation), [&](const Row& row) {
-    batches.push_back(read_batch(row));
+std::vector<Stored> list_batches(const TableEntry& table, int64_t generation, Snapshot snapshot) {
+  Lookup unflushed = live_batches(generation);
+  unflushed.at_least = flushed_below(table.id, snapshot);
+  std::vector<Stored> batches;
+  CatalogTable("tarn_inlined_batch", snapshot).scan(unflushed, [&](const Row& row) {
+    batches.push_back(stored_batch(row));
   });
   return batches;
+}
+
+std::vector<Stored> list_ended(const TableEntry& table, int64_t generation, Snapshot snapshot,
+                               const std::function<bool(int64_t, TransactionId)>& is_wanted) {
+  std::vector<Stored> ended;
+  const auto add = [&](const char* name, const char* index, const auto& read) {
+    CatalogTable(name, snapshot).scan({index, {generation}}, BackwardScanDirection, [&](const Row& row) {
+      if (!is_wanted(row.number("end_snapshot"), row.writer())) return false;
+      ended.push_back(read(row));
+      return true;
+    });
+  };
+  add("pga_data_file", "pga_data_file_ended",
+      [&](const Row& row) { return stored_file(table.folder(), row, snapshot); });
+  add("tarn_inlined_batch", "tarn_inlined_batch_ended", stored_batch);
+  return ended;
 }
 
 std::optional<InlinedBatch> find_batch(int64_t generation, RowId id, Snapshot snapshot) {
@@ -97,42 +131,53 @@ RowPack load_batch(ItemPointerData location) {
 
 bool is_file_listed(const std::string& path, Snapshot snapshot) {
   const CatalogTable files("pga_data_file", snapshot);
-  return files.last({"pga_data_file_path_key", {file_name(path)}}).has_value();
+  return files.last({"pga_data_file_path_key", {path}}).has_value();
 }
 
-std::optional<int64_t> live_generation(int64_t table_id) {
-  const CatalogTable generations("tarn_generation");
-  return generations.last(live_generation_of(table_id)).transform([](const Row& row) {
-    return row.number("generation");
-  });
+bool has_ever_had_files(int64_t table_id) {
+  return CatalogTable("pga_data_file").last({"pga_data_file_order", {table_id}}).has_value();
 }
 
-void begin_generation(SnapshotRun& run, int64_t table_id, int64_t generation) {
-  CatalogTable("tarn_generation")
-      .insert(
-          {{"generation", generation}, {"table_id", table_id}, {"begin_snapshot", run.snapshot()}});
+bool is_live(const DataFile& file) {
+  const CatalogTable files("pga_data_file");
+  const auto row = files.last(file_with_id(file.id));
+  return row && row->is_null("end_snapshot");
 }
 
-void end_generation(SnapshotRun& run, int64_t table_id) {
-  CatalogTable generations("tarn_generation");
-  const auto live = generations.last(live_generation_of(table_id));
-  if (!live) return;
-  const Cells ended{{"end_snapshot", run.snapshot()}};
-  const int64_t generation = live->number("generation");
-  generations.update(*live, ended);
-
+void end_stored(SnapshotRun& run, int64_t table_id, int64_t generation, std::span<const Stored> ended) {
+  const Cells end{{"end_snapshot", run.snapshot()}};
   CatalogTable files("pga_data_file");
-  for (const Row& file : files.all(live_files(generation))) {
-    files.update(file, ended);
-    run.count_ended_file();
-  }
+  CatalogTable schedule("pga_files_scheduled_for_deletion");
   CatalogTable batches("tarn_inlined_batch");
-  for (const Row& batch : batches.all(live_batches(generation))) batches.update(batch, ended);
-  end_deletes(run, generation);
-  clear_table_stats(table_id);
+  int64_t bytes = 0;
+  RowId end_of_batches = 0;
+  for (const Stored& stored : ended) {
+    if (!stored.file) {
+      const Row row = batches.one({"tarn_inlined_batch_live", {generation, stored.batch.ids.first}});
+      batches.update(row, end);
+      pg::call(heap_freetuple, row.tuple());
+      end_of_batches = std::max(end_of_batches, stored.batch.ids.end());
+      continue;
+    }
+    const Row row = files.one(file_with_id(stored.file->id));
+    files.update(row, end);
+    schedule.insert({{"data_file_id", stored.file->id},
+                     {"path", row.text("path")},
+                     {"path_is_relative", true},
+                     {"schedule_start", GetCurrentTimestamp()}});
+    run.count_ended_file();
+    bytes += stored.file->bytes;
+  }
+  if (bytes > 0) count_file_bytes(table_id, -bytes);
+  if (end_of_batches > 0) pass_flushed(table_id, generation, end_of_batches);
 }
 
-void add_file(SnapshotRun& run, int64_t table_id, int64_t generation, const DataFile& file) {
+void add_file(SnapshotRun& run, const TableEntry& table, int64_t generation, const DataFile& file,
+              bool is_moved) {
+  const int64_t table_id = table.id;
+  if (!file.path.starts_with(table.folder())) {
+    throw Error(sqlstate::kInternalError, fmt("\"{}\" is not in its table's folder", file.path));
+  }
   CatalogTable files("pga_data_file");
   const auto previous = files.last({"pga_data_file_order", {table_id}});
   const int64_t id = run.new_file_id();
@@ -140,7 +185,7 @@ void add_file(SnapshotRun& run, int64_t table_id, int64_t generation, const Data
                 {"begin_snapshot", run.snapshot()},
                 {"table_id", table_id},
                 {"file_order", previous ? previous->number("file_order") + 1 : 0},
-                {"path", file_name(file.path)},
+                {"path", file.path.substr(table.folder().size())},
                 {"path_is_relative", true},
                 {"file_format", "parquet"},
                 {"record_count", file.rows()},
@@ -148,12 +193,20 @@ void add_file(SnapshotRun& run, int64_t table_id, int64_t generation, const Data
                 {"row_id_start", file.ids.first()},
                 {"checksum_crc32", file.crc32},
                 {"generation", generation},
-                {"row_id_runs", format_runs(file.ids)}});
+                {"row_id_runs", format_runs(file.ids)},
+                {"memory_bytes", file.memory_bytes},
+                {"is_moved", is_moved},
+                {"source_schema", file.outside_schema.transform([](OutsideSchema s) { return s.fingerprint; })},
+                {"source_columns", file.outside_schema.transform([](OutsideSchema s) { return s.columns; })}});
+  add_partition_values(table_id, id, file.partition);
   const ColumnIds columns = column_ids(table_id);
   add_file_stats(id, columns, file.columns);
-  extend_table_stats(table_id, columns, file.ids, file.bytes, file.columns);
+  if (is_moved) {
+    count_file_bytes(table_id, file.bytes);
+  } else {
+    extend_table_stats(table_id, columns, file.ids, file.bytes, file.columns);
+  }
   refresh_default_storage(run);
-  run.record("inserted_into_table", table_id);
 }
 
 void add_batch(SnapshotRun& run, int64_t table_id, int64_t generation, const RowIds& ids,
@@ -170,7 +223,6 @@ void add_batch(SnapshotRun& run, int64_t table_id, int64_t generation, const Row
     position += each.count;
   }
   extend_table_stats(table_id, column_ids(table_id), ids, 0, columns);
-  run.record("inserted_into_table", table_id);
 }
 
 }  // namespace tarn::catalog

@@ -9,12 +9,19 @@ namespace {
 
 constexpr const char* kTable = "tarn_delete";
 constexpr const char* kIndex = "tarn_delete_live";
+constexpr std::array kRowIndexes{kIndex, "tarn_delete_ended_rows"};
 constexpr int64_t kIdsPerBucket = 65'536;
 constexpr int64_t kManyRows = -1;  // the row_id of a record for a bucket
 constexpr size_t kMostSingleRecords = 8;
 constexpr int kMostProbes = 32;  // then reading the whole bucket is likely to be cheaper
 
-TransactionId writer_of(const Row& row) { return HeapTupleHeaderGetXmin(row.tuple()->t_data); }
+void add_ids(const Row& row, IdSet& ids) {
+  if (const RowId id = row.number("row_id"); id != kManyRows) {
+    ids.add(id);
+  } else {
+    ids.add(IdSet::deserialize(row.text("row_ids")));
+  }
+}
 
 }  // namespace
 
@@ -22,14 +29,21 @@ IdSet list_deletes(int64_t generation, Snapshot snapshot,
                    const std::function<bool(TransactionId)>& counts) {
   IdSet ids;
   CatalogTable(kTable, snapshot).scan({kIndex, {generation}}, [&](const Row& row) {
-    if (counts && !counts(writer_of(row))) return;
-    if (const RowId id = row.number("row_id"); id != kManyRows) {
-      ids.add(id);
-    } else {
-      ids.add(IdSet::deserialize(row.text("row_ids")));
-    }
+    if (!counts || counts(row.writer())) add_ids(row, ids);
   });
   return ids;
+}
+
+void visit_deletes(int64_t generation, int64_t ended_after, Snapshot snapshot,
+                   const std::function<void(DeleteRecord)>& visit) {
+  const auto read = [&](const Row& row) {
+    DeleteRecord record{Span::of(row), row.flag("is_moved")};
+    add_ids(row, record.ids);
+    visit(std::move(record));
+  };
+  const CatalogTable table(kTable, snapshot);
+  table.scan({kIndex, {generation}}, read);
+  table.scan({.index = "tarn_delete_ended", .keys = {generation}, .at_least = ended_after + 1}, read);
 }
 
 Deletion DeleteLookup::Record::of(RowId id) const {
@@ -58,28 +72,31 @@ void DeleteLookup::read(Bucket& bucket, RowId id, Snapshot snapshot) const {
     const RowId one = row.number("row_id");
     if (one != kManyRows) {
       bucket.of_one[one] = {successors.empty() ? Successor::none() : Successor{successors[0]},
-                            writer_of(row)};
+                            row.writer()};
       return;
     }
-    bucket.of_many.push_back(
-        {IdSet::deserialize(row.text("row_ids")), {std::from_range, successors}, writer_of(row)});
+    bucket.of_many.insert(
+        row.flag("is_moved") ? bucket.of_many.end() : bucket.of_many.begin(),
+        {IdSet::deserialize(row.text("row_ids")), {std::from_range, successors}, row.writer()});
   };
-
+  const auto scan = [&](const std::vector<Cell::Value>& keys) {
+    for (const char* index : kRowIndexes) table.scan({index, keys}, remember);
+  };
   if (bucket.probes == kMostProbes) {
     bucket.of_many.clear();
-    table.scan({kIndex, {generation_, number}}, remember);
+    scan({generation_, number});
     bucket.is_complete = true;
     return;
   }
   if (bucket.probes == 0) {
     bucket.of_many.clear();
-    if (!table.last({kIndex, {generation_, number}})) {
-      bucket.is_complete = true;
-      return;
-    }
-    table.scan({kIndex, {generation_, number, kManyRows}}, remember);
+    bucket.is_complete = std::ranges::none_of(kRowIndexes, [&](const char* index) {
+      return table.last({index, {generation_, number}}).has_value();
+    });
+    if (bucket.is_complete) return;
+    scan({generation_, number, kManyRows});
   }
-  table.scan({kIndex, {generation_, number, id}}, remember);
+  scan({generation_, number, id});
   ++bucket.probes;
 }
 
@@ -101,7 +118,8 @@ void add_deletes(SnapshotRun& run, int64_t table_id, int64_t generation, const I
                   {"begin_snapshot", run.snapshot()},
                   {"table_id", table_id},
                   {"row_ids", rows.size() == 1 ? std::nullopt : std::optional(set.serialize())},
-                  {"successors", fmt("{{{}}}", join(successors, ",", code))}});
+                  {"successors", fmt("{{{}}}", join(successors, ",", code))},
+                  {"is_moved", false}});
   };
   std::vector<RowId> bucket;
   const auto flush = [&] {
@@ -118,7 +136,41 @@ void add_deletes(SnapshotRun& run, int64_t table_id, int64_t generation, const I
   });
   flush();
   count_deleted_rows(table_id, ids.size());
-  run.record("deleted_from_table", table_id);
+  }
+
+void drop_deletes(SnapshotRun& run, int64_t table_id, int64_t generation, const IdSet& dropped) {
+  CatalogTable table(kTable);
+  std::map<int64_t, std::vector<Row>> buckets;
+  for (const Row& row : table.all({kIndex, {generation}})) buckets[row.number("bucket")].push_back(row);
+  for (const auto& [bucket, records] : buckets) {
+    const bool loses_rows = dropped.count_in(RowIds({bucket * kIdsPerBucket, kIdsPerBucket})) > 0;
+    if (!loses_rows && records.size() <= kMostSingleRecords) continue;
+    IdSet kept;
+    for (const Row& record : records) {
+      add_ids(record, kept);
+      table.update(record, {{"end_snapshot", run.snapshot()}});
+    }
+    kept.remove(dropped);
+    if (kept.empty()) continue;
+    table.insert({{"generation", generation},
+                  {"bucket", bucket},
+                  {"row_id", kManyRows},
+                  {"begin_snapshot", run.snapshot()},
+                  {"table_id", table_id},
+                  {"row_ids", kept.serialize()},
+                  {"successors", "{}"},
+                  {"is_moved", true}});
+  }
+}
+
+int64_t count_mergeable_deletes(int64_t generation, Snapshot snapshot) {
+  std::map<int64_t, size_t> records;
+  CatalogTable(kTable, snapshot).scan({kIndex, {generation}}, [&](const Row& row) {
+    ++records[row.number("bucket")];
+  });
+  int64_t count = 0;
+  for (const size_t each : records | std::views::values) count += each > kMostSingleRecords ? each : 0;
+  return count;
 }
 
 void end_deletes(SnapshotRun& run, int64_t generation) {

@@ -7,9 +7,11 @@ extern "C" {
 #include <catalog/pg_extension.h>
 #include <catalog/pg_namespace.h>
 #include <commands/extension.h>
+#include <commands/tablecmds.h>
 }
 
 #include "catalog/catalog_table.h"
+#include "pg/uuid.h"
 
 namespace tarn::catalog {
 namespace {
@@ -36,7 +38,7 @@ Oid owner_of_schema(Oid schema) {
 }
 
 // As a member of the extension the proxy is never dumped, and cannot be dropped by itself.
-void create_member_table(const char* name, Oid schema) {
+Oid create_member_table(const char* name, Oid schema) {
   const Oid extension = get_extension_oid("tarn", false);
   const ObjectAddress owner{ExtensionRelationId, extension, 0};
   const Oid relation = heap_create_with_catalog(
@@ -47,11 +49,11 @@ void create_member_table(const char* name, Oid schema) {
   const ObjectAddress proxy{RelationRelationId, relation, 0};
   if (!creating_extension) recordDependencyOn(&proxy, &owner, DEPENDENCY_EXTENSION);
   CommandCounterIncrement();
+  return relation;
 }
 
-}  // namespace
-
-int64_t create_proxy(ProxyKind kind, const std::string& object_name) {
+// Returns the proxy's id and name.
+std::pair<int64_t, std::string> add_row(ProxyKind kind, const std::string& object_name) {
   CatalogTable proxies("pga_proxy_table");
   const int64_t prefix = static_cast<unsigned char>(kind);
   const auto last = proxies.last({"pga_proxy_table_pkey"});
@@ -63,20 +65,69 @@ int64_t create_proxy(ProxyKind kind, const std::string& object_name) {
                   {"proxy_table_name", name},
                   {"prefix_code", prefix},
                   {"number", number}});
+  return {id, name};
+}
+
+}  // namespace
+
+Oid create_proxy_table() {
+  return pg::call(create_member_table, ("new_" + pg::new_uuid()).c_str(), proxy_schema());
+}
+
+int64_t register_proxy(ProxyKind kind, const std::string& object_name, Oid table) {
+  const auto [id, name] = add_row(kind, object_name);
+  if (pg::call(get_rel_name, table) != nullptr) {
+    pg::call(RenameRelationInternal, table, name.c_str(), true, false);
+    pg::call(CommandCounterIncrement);
+  }
+  return id;
+}
+
+int64_t create_proxy(ProxyKind kind, const std::string& object_name) {
+  const auto [id, name] = add_row(kind, object_name);
   pg::call(create_member_table, name.c_str(), proxy_schema());
   return id;
+}
+
+bool is_proxy_table(Oid relation) {
+  return pg::call(get_rel_namespace, relation) == proxy_schema() &&
+         pg::call(get_rel_relkind, relation) == RELKIND_RELATION &&
+         pg::call(getExtensionOfObject, RelationRelationId, relation) != InvalidOid;
+}
+
+std::optional<Proxy> find_proxy(Oid relation) {
+  if (!is_proxy_table(relation)) return std::nullopt;
+  const std::string name = pg::call(get_rel_name, relation);
+  const int64_t number = strtoll(name.substr(name.rfind('_') + 1).c_str(), nullptr, 10);
+  const CatalogTable proxies("pga_proxy_table");
+  const auto row = proxies.last({"pga_proxy_table_number", {int64_t{name[0]}, number}});
+  if (!row || row->text("proxy_table_name") != name) return std::nullopt;
+  return Proxy{static_cast<ProxyKind>(name[0]), row->number("proxy_table_id")};
 }
 
 void drop_proxy(int64_t proxy_id) {
   const CatalogTable proxies("pga_proxy_table");
   const std::string name =
       proxies.one({"pga_proxy_table_pkey", {proxy_id}}).text("proxy_table_name");
-  const ObjectAddress proxy{RelationRelationId,
-                            pg::call(get_relname_relid, name.c_str(), proxy_schema()), 0};
+  drop_proxy_table(pg::call(get_relname_relid, name.c_str(), proxy_schema()));
+}
+
+void drop_all_proxies() {
+  const CatalogTable proxies("pga_proxy_table");
+  for (const Row& row : proxies.all({"pga_proxy_table_pkey"})) drop_proxy(row.number("proxy_table_id"));
+}
+
+void drop_proxy_table(Oid table) {
+  const ObjectAddress proxy{RelationRelationId, table, 0};
   if (proxy.objectId == InvalidOid) return;
   pg::call([&] {
-    deleteDependencyRecordsForClass(proxy.classId, proxy.objectId, ExtensionRelationId,
-                                    DEPENDENCY_EXTENSION);
+    // The types of the first proxies are members too, and would take the extension with them.
+    const Oid row_type = get_rel_type_id(table);
+    for (const auto& [catalog, member] : {std::pair<Oid, Oid>{RelationRelationId, table},
+                                          {TypeRelationId, row_type},
+                                          {TypeRelationId, get_array_type(row_type)}}) {
+      deleteDependencyRecordsForClass(catalog, member, ExtensionRelationId, DEPENDENCY_EXTENSION);
+    }
     CommandCounterIncrement();
     performDeletion(&proxy, DROP_CASCADE, PERFORM_DELETION_INTERNAL | PERFORM_DELETION_QUIETLY);
   });

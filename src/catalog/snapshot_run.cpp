@@ -14,13 +14,7 @@ namespace {
 // A column of the access method, which nothing else locks.
 constexpr uint16 kCommitLock = 1;
 
-std::string json_member(const std::pair<const char*, std::string>& member) {
-  return fmt("\"{}\": {}", member.first, pg::call([&] {
-               StringInfo json = makeStringInfo();
-               escape_json(json, member.second.c_str());
-               return json->data;
-             }));
-}
+
 
 }  // namespace
 
@@ -38,16 +32,14 @@ SnapshotRun::SnapshotRun() {
   }
 }
 
-void SnapshotRun::begin_schema_change(
-    const char* kind, std::initializer_list<std::pair<const char*, std::string>> arguments) {
-  ++schema_version_;
+void SnapshotRun::log(const char* kind, const pg::JsonObject& arguments) {
   CatalogTable log("pga_transaction_log");
   const auto last = log.last({"pga_transaction_log_pkey"});
   log.insert({{"lsn", last ? last->number("lsn") + 1 : 1},
               {"txid", static_cast<int64_t>(pg::call(GetTopFullTransactionId).value)},
               {"op_id", ++operations_},
               {"kind", kind},
-              {"attr", fmt("{{{}}}", join(arguments, ", ", json_member))}});
+              {"attr", pg::format_json(arguments)}});
 }
 
 void SnapshotRun::record(std::string changes) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "catalog/catalog_table.h"
+#include "pg/json.h"
 
 namespace tarn::catalog {
 
@@ -17,9 +18,13 @@ class SnapshotRun {
   int64_t new_file_id() { return ++file_id_; }
   void count_ended_file() { ++file_id_; }
 
-  // Raises schema_version, and logs the metastore function that does the same.
-  void begin_schema_change(const char* kind,
-                           std::initializer_list<std::pair<const char*, std::string>> arguments);
+  // Logs the call of a metastore function.
+  void log(const char* kind, const pg::JsonObject& arguments);
+  // Also raises schema_version. DDL logs as the function that does the same.
+  void begin_schema_change(const char* kind, const pg::JsonObject& arguments) {
+    ++schema_version_;
+    log(kind, arguments);
+  }
 
   // The id of the snapshot that record() makes next.
   [[nodiscard]] int64_t snapshot() const { return snapshot_id_ + 1; }

@@ -19,7 +19,7 @@ void read_bounds(const Row& row, Type type, ColumnStats& stats) {
 
 Cells empty_table() {
   return {
-      {"record_count", int64_t{0}}, {"next_row_id", int64_t{0}}, {"file_size_bytes", int64_t{0}}};
+      {"record_count", int64_t{0}}, {"next_row_id", int64_t{0}}, {"file_size_bytes", int64_t{0}}, {"flushed_below", int64_t{0}}};
 }
 
 Cells column_cells(const ColumnStats& stats, Type type) {
@@ -62,6 +62,9 @@ FileColumns read_file_stats(int64_t file_id, Snapshot snapshot) {
                         .has_irregular = row.flag("contains_irregular")},
               .bytes = row.number("column_size")};
     read_bounds(row, column.type, column.stats);
+    if (const auto reading = row.optional_text("source_reading")) {
+      column.outside = {small("source_position"), static_cast<OutsideColumn::Reading>(reading->at(0))};
+    }
     if (row.is_null("max_scale")) return;
     column.stats.digits = {small("integer_digits"), small("min_scale"), small("max_scale")};
   });
@@ -103,6 +106,10 @@ void add_file_stats(int64_t file_id, const ColumnIds& ids, const FileColumns& co
                              {"integer_digits", digits(&Digits::before_point)},
                              {"min_scale", digits(&Digits::min_scale)},
                              {"max_scale", digits(&Digits::max_scale)}});
+    if (column.outside) {
+      cells.emplace_back("source_position", column.outside->position);
+      cells.emplace_back("source_reading", std::string(1, std::to_underlying(column.outside->reading)));
+    }
     table.insert(cells);
   }
 }
@@ -113,7 +120,8 @@ void extend_table_stats(int64_t table_id, const ColumnIds& ids, const RowIds& ro
   const Row table = tables.one(of_table(table_id));
   tables.update(table, {{"record_count", table.number("record_count") + rows.size()},
                         {"next_row_id", std::max(table.number("next_row_id"), rows.end())},
-                        {"file_size_bytes", table.number("file_size_bytes") + bytes}});
+                        {"file_size_bytes", table.number("file_size_bytes") + bytes},
+                        {"flushed_below", std::min(table.number("flushed_below"), bytes == 0 ? rows.first() : INT64_MAX)}});
 
   CatalogTable column_stats("pga_table_column_stats");
   for (const auto& [field, column_id] : ids) {
@@ -126,6 +134,23 @@ void extend_table_stats(int64_t table_id, const ColumnIds& ids, const RowIds& ro
     const Cells cells = column_cells(stats, added.type);
     if (!row.has(cells)) column_stats.update(row, cells);
   }
+}
+
+RowId flushed_below(int64_t table_id, Snapshot snapshot) {
+  const CatalogTable tables("pga_table_stats", snapshot);
+  const auto row = tables.last(of_table(table_id));
+  return row ? row->number("flushed_below") : 0;
+}
+
+void set_flushed_below(int64_t table_id, RowId id) {
+  CatalogTable tables("pga_table_stats");
+  tables.update(tables.one(of_table(table_id)), {{"flushed_below", id}});
+}
+
+void count_file_bytes(int64_t table_id, int64_t added_bytes) {
+  CatalogTable tables("pga_table_stats");
+  const Row table = tables.one(of_table(table_id));
+  tables.update(table, {{"file_size_bytes", table.number("file_size_bytes") + added_bytes}});
 }
 
 void count_deleted_rows(int64_t table_id, int64_t rows) {

@@ -13,6 +13,9 @@ using FileColumns = std::map<int, FileColumn>;
 
 [[nodiscard]] FileColumns read_file_stats(int64_t file_id, Snapshot snapshot);
 
+// No live batch has a lower id. Scans start there, to pass over the index entries of flushed ones.
+[[nodiscard]] RowId flushed_below(int64_t table_id, Snapshot snapshot);
+
 // All below need the commit lock.
 
 void add_table_stats(int64_t table_id);
@@ -23,6 +26,8 @@ void add_file_stats(int64_t file_id, const ColumnIds& ids, const FileColumns& co
 void extend_table_stats(int64_t table_id, const ColumnIds& ids, const RowIds& rows, int64_t bytes,
                         const FileColumns& columns);
 
+void count_file_bytes(int64_t table_id, int64_t added_bytes);
+void set_flushed_below(int64_t table_id, RowId id);
 void count_deleted_rows(int64_t table_id, int64_t rows);
 
 // For a column whose bounds no longer read as its type.

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "catalog/columns.h"
 #include "catalog/contents.h"
+#include "catalog/generations.h"
+#include "catalog/partitions.h"
 #include "catalog/proxies.h"
 #include "catalog/schemas.h"
 #include "catalog/statistics.h"
@@ -14,11 +16,15 @@ namespace {
 Lookup by_relation(Oid relation) { return {"tarn_table_pkey", {int64_t{relation}}}; }
 Lookup live_version(int64_t table_id) { return {"pga_table_live", {table_id}}; }
 
-std::string qualified_name(Oid relation) {
-  return pg::call([&] {
-    return quote_qualified_identifier(get_namespace_name(get_rel_namespace(relation)),
-                                      get_rel_name(relation));
+Lookup by_id(int64_t table_id) { return {"tarn_table_table_id_key", {table_id}}; }
+
+void note_outside_storages() {
+  bool is_any_outside = false;
+  CatalogTable("tarn_table").scan({"tarn_table_pkey"}, ForwardScanDirection, [&](const Row& row) {
+    is_any_outside = row.number("storage_id") != kDefaultStorageId;
+    return !is_any_outside;
   });
+  set_uses_outside_storages(is_any_outside);
 }
 
 }  // namespace
@@ -26,16 +32,50 @@ std::string qualified_name(Oid relation) {
 std::optional<TableEntry> find_table(Oid relation) {
   const CatalogTable registry("tarn_table");
   return registry.last(by_relation(relation)).transform([](const Row& row) {
-    return TableEntry{row.number("table_id"), row.text("path")};
+    return TableEntry{row.number("table_id"), row.text("path"),
+                      storage_with_id(row.number("storage_id")), row.number("begin_snapshot"),
+                      row.flag("was_converted")};
   });
 }
 
-TableEntry add_table(SnapshotRun& run, Relation relation, const std::string& path) {
+TableEntry table_with_id(int64_t table_id) {
+  const pg::FreshSnapshot now;
+  const CatalogTable versions("pga_table", now.get());
+  const Row row = versions.one({"pga_table_pkey", {table_id}});
+  return {table_id, row.text("path"), storage_with_id(row.number("storage_id"))};
+}
+
+Oid relation_of(int64_t table_id) {
+  const CatalogTable registry("tarn_table");
+  const auto row = registry.last(by_id(table_id));
+  return row ? row->number("relation") : InvalidOid;
+}
+
+Oid relation_with_proxy(int64_t proxy_id) {
+  const CatalogTable versions("pga_table");
+  const auto row = versions.last({"pga_table_proxy_table_id_idx", {proxy_id}});
+  return row ? relation_of(row->number("table_id")) : InvalidOid;
+}
+
+std::vector<Oid> list_relations() {
+  std::vector<Oid> relations;
+  CatalogTable("tarn_table").scan({"tarn_table_table_id_key"}, [&](const Row& row) {
+    relations.push_back(row.number("relation"));
+  });
+  return relations;
+}
+
+TableEntry add_table(SnapshotRun& run, Relation relation, const NewTable& table) {
+  const std::string& path = table.path;
+  const Placement placement = placement_of(relation->rd_id);
+  const int64_t storage = storage_id(placement.storage);
   const Oid schema = RelationGetNamespace(relation);
   const int64_t schema_id = ensure_schema(run, schema);
   const std::string name = pg::relation_name(relation);
-  run.begin_schema_change(
-      "add_table", {{"table_name", qualified_name(relation->rd_id)}, {"storage_name", "default"}});
+  pg::JsonObject arguments{{"table_name", pg::qualified_name(relation->rd_id)},
+                           {"storage_name", placement.storage}};
+  arguments.append_range(table.arguments);
+  run.begin_schema_change("add_table", arguments);
   const int64_t id = run.new_catalog_id();
   CatalogTable("pga_table")
       .insert({{"table_id", id},
@@ -44,16 +84,19 @@ TableEntry add_table(SnapshotRun& run, Relation relation, const std::string& pat
                {"schema_id", schema_id},
                {"table_name", name},
                {"path", path},
-               {"storage_id", kDefaultStorageId},
+               {"storage_id", storage},
                {"was_evolution", false},
                {"proxy_table_id", create_proxy(ProxyKind::Table, name)}});
   CatalogTable("tarn_table")
-      .insert({{"relation", relation->rd_id}, {"table_id", id}, {"path", path}});
+      .insert({{"relation", relation->rd_id}, {"table_id", id}, {"path", path}, {"storage_id", storage},
+               {"begin_snapshot", run.snapshot()}, {"was_converted", table.was_converted}});
+  if (storage != kDefaultStorageId) set_uses_outside_storages(true);
   add_table_stats(id);
   run.record(fmt("created_table:{}.{}", enclose(pg::call(get_namespace_name, schema), '"'),
                  enclose(name, '"')));
   add_columns(run, id, relation);
-  return {id, path};
+  sync_partition_keys(run, id, placement.partition_keys);
+  return *find_table(relation->rd_id);
 }
 
 void drop_proxy_of_table(int64_t table_id) {
@@ -67,11 +110,38 @@ void remove_table(SnapshotRun& run, Oid relation) {
   const int64_t id = entry.number("table_id");
   const Row row = versions.one(live_version(id));
   run.begin_schema_change("remove_table", {{"table_name", row.text("table_name")}});
-  end_generation(run, id);
+  end_generation(run, *find_table(relation));
+  end_partition_keys(run, id);
   end_columns(run, id);
   versions.update(row, {{"end_snapshot", run.snapshot()}});
   registry.remove(entry);
-  run.record("dropped_table", id);
+  if (entry.number("storage_id") != kDefaultStorageId) note_outside_storages();
+  run.record(row.is_null("view_sql") ? fmt("dropped_table:{}", id)
+                                     : fmt("dropped_table:{0},dropped_view:{0}", id));
+}
+
+void sync_placement(SnapshotRun& run, Oid relation) {
+  const Placement placement = placement_of(relation);
+  CatalogTable registry("tarn_table");
+  const Row entry = registry.one(by_relation(relation));
+  const int64_t id = entry.number("table_id");
+  if (const Cell storage{"storage_id", storage_id(placement.storage)}; !entry.has({storage})) {
+    run.begin_schema_change("set_storage", {{"table_name", pg::qualified_name(relation)},
+                                            {"storage_name", placement.storage}});
+    CatalogTable versions("pga_table");
+    const Row row = versions.one(live_version(id));
+    versions.update(row, {{"end_snapshot", run.snapshot()}});
+    versions.insert_changed(row, {{"begin_snapshot", run.snapshot()}, storage});
+    registry.update(entry, {storage});
+    note_outside_storages();
+    run.record("altered_table", id);
+  }
+  sync_partition_keys(run, id, placement.partition_keys);
+}
+
+void set_view_sql(int64_t table_id, const std::string& sql) {
+  CatalogTable versions("pga_table");
+  versions.update(versions.one(live_version(table_id)), {{"view_sql", sql}});
 }
 
 void sync_table_names(SnapshotRun& run, const std::vector<Oid>& relations) {
@@ -98,7 +168,7 @@ void sync_table_names(SnapshotRun& run, const std::vector<Oid>& relations) {
   for (const Rename& rename : renames) versions.update(rename.row, {{"end_snapshot", snapshot++}});
   for (Rename& rename : renames) {
     run.begin_schema_change("rename_table", {{"table_name", rename.row.text("table_name")},
-                                             {"new_table_name", qualified_name(rename.relation)}});
+                                             {"new_table_name", pg::qualified_name(rename.relation)}});
     rename.name.emplace_back("begin_snapshot", run.snapshot());
     rename.name.emplace_back("was_evolution", true);
     versions.insert_changed(rename.row, rename.name);

@@ -19,14 +19,34 @@ Datum copy_bytes(std::string_view bytes) {
   return PointerGetDatum(memcpy(palloc(bytes.size()), &bytes.front(), bytes.size()));
 }
 
+// An outside file can hold values that the server cannot.
+void require_in_range(bool is_in_range, const char* type) {
+  if (is_in_range) return;
+  ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE), errmsg("%s out of range", type));
+}
+
+Datum decode_text(std::string_view text) {
+  if (text.contains('\0')) report_invalid_encoding(PG_UTF8, "", 1);
+  return make_varlena(text);
+}
+
+Datum decode_time(int64_t micros) {
+  require_in_range(micros >= 0 && micros <= kMicrosPerDay, "time");
+  return TimeADTGetDatum(micros);
+}
+
 Datum decode_date(int32_t days) {
   if (days == kInfiniteDate) return DateADTGetDatum(DATEVAL_NOEND);
-  return DateADTGetDatum(days == -kInfiniteDate ? DATEVAL_NOBEGIN : days - kEpochShiftDays);
+  if (days == -kInfiniteDate) return DateADTGetDatum(DATEVAL_NOBEGIN);
+  require_in_range(IS_VALID_DATE(int64_t{days} - kEpochShiftDays), "date");
+  return DateADTGetDatum(days - kEpochShiftDays);
 }
 
 Datum decode_timestamp(int64_t micros) {
   if (micros == kInfiniteTimestamp) return TimestampGetDatum(DT_NOEND);
-  return TimestampGetDatum(micros == -kInfiniteTimestamp ? DT_NOBEGIN : micros - kEpochShiftMicros);
+  if (micros == -kInfiniteTimestamp) return TimestampGetDatum(DT_NOBEGIN);
+  require_in_range(micros >= MIN_TIMESTAMP + kEpochShiftMicros, "timestamp");
+  return TimestampGetDatum(micros - kEpochShiftMicros);
 }
 
 Datum decode_uuid(Int128 uuid) { return copy_bytes(bytes_of(uuid_bytes(uuid))); }
@@ -68,7 +88,7 @@ Datum decode_scalar(const Codec& codec, const auto& values, size_t row) {
     case Form::Date:
       return decode_date(load<int32_t>(values.data(), row));
     case Form::Time:
-      return TimeADTGetDatum(load<int64_t>(values.data(), row));
+      return decode_time(load<int64_t>(values.data(), row));
     case Form::Timestamp:
       return decode_timestamp(load<int64_t>(values.data(), row));
     case Form::Uuid:
@@ -76,6 +96,7 @@ Datum decode_scalar(const Codec& codec, const auto& values, size_t row) {
     case Form::Interval:
       return decode_interval(interval_at(values, row));
     case Form::Text:
+      return decode_text(values.string(row));
     case Form::Bytes:
       return make_varlena(values.string(row));
     case Form::Padded:

@@ -4,8 +4,9 @@
 #include "engine/division.h"
 #include "engine/feed.h"
 #include "engine/float_functions.h"
+#include "engine/json_function.h"
 #include "engine/row_mask.h"
-#include "engine/signals.h"
+#include "base/signals.h"
 
 namespace tarn::engine {
 namespace {
@@ -24,6 +25,7 @@ Config configure(const Limits& limits, const std::string& spill_folder) {
   set("autoinstall_known_extensions", "false");
   set("autoload_known_extensions", "false");
   set("allow_persistent_secrets", "false");
+  set("allow_unsigned_extensions", "true");  // conda-forge's httpfs is unsigned
   set("memory_limit", fmt("{}B", limits.memory_bytes));
   set("threads", std::to_string(limits.threads));
   set("pin_threads", "off");
@@ -49,6 +51,7 @@ Database::Database(const Limits& limits, const std::string& spill_folder) : limi
   register_row_mask(connection.get());
   register_division(connection.get());
   register_float_functions(connection.get());
+  register_json_function(connection.get());
   // Files never change, so their footers can be kept.
   connection.run("SET GLOBAL parquet_metadata_cache = true", [](const Chunk&) {});
 }
@@ -82,7 +85,11 @@ void Connection::check(duckdb_result* result) {
   if (message == nullptr) return;
   const duckdb_error_type type = duckdb_result_error_type(result);
   if (type == DUCKDB_ERROR_FATAL || type == DUCKDB_ERROR_INTERNAL) database_.broken_ = true;
-  throw EngineError(type, message);
+  const auto s3 = database_.s3_.load();
+  if (!s3) throw EngineError(type, message);
+  // The lines after the first are about the credentials.
+  const std::string_view words = message;
+  throw EngineError(type, s3->without_credentials(std::string(words.substr(0, words.find('\n')))).c_str());
 }
 
 }  // namespace tarn::engine

@@ -10,6 +10,7 @@
 
 #include "engine/chunk.h"
 #include "engine/handle.h"
+#include "storage/s3_config.h"
 
 namespace tarn::engine {
 
@@ -30,6 +31,11 @@ class Database {
 
   // After an internal error the instance refuses all work.
   [[nodiscard]] bool is_broken() const { return broken_; }
+  void retire() { broken_ = true; }
+
+  // Lets statements read s3:// paths. Only the thread that opened the instance may call it.
+  void read_s3(const storage::S3Config& config);
+  [[nodiscard]] bool reads_s3() const { return s3_.load() != nullptr; }
 
  private:
   friend class Connection;
@@ -37,6 +43,7 @@ class Database {
   Limits limits_;
   Handle<duckdb_database, duckdb_close> database_;
   std::atomic<bool> broken_ = false;
+  std::atomic<std::shared_ptr<const storage::S3Config>> s3_;
 };
 
 class Connection {

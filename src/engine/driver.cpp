@@ -2,13 +2,21 @@
 
 #include <sys/eventfd.h>
 
+#include <atomic>
 #include <chrono>
 
-#include "engine/signals.h"
+#include "base/signals.h"
 #include "storage/local_file.h"
 
 namespace tarn::engine {
 namespace {
+
+using namespace std::chrono_literals;
+
+// An interrupt that takes longer than this has met a wait for the network.
+constexpr auto kPatience = 200ms;
+
+std::atomic<int> abandoned_threads = 0;
 
 int progress_descriptor() {
   static const int descriptor = [] {
@@ -29,33 +37,55 @@ void await_progress(Sleep sleep) {
 
 void announce_progress() { eventfd_write(progress_descriptor(), 1); }
 
-Driver::Driver(std::shared_ptr<Database> database, Work work)
-    : database_(std::move(database)), connection_(*database_) {
+bool has_abandoned_work() { return abandoned_threads > 0; }
+
+struct Driver::State {
+  explicit State(std::shared_ptr<Database> opened)
+      : database(std::move(opened)), connection(*database) {}
+
+  std::shared_ptr<Database> database;
+  Connection connection;
+  std::exception_ptr failure;
+  std::atomic<bool> finished = false;
+};
+
+Driver::Driver(std::shared_ptr<Database> database, Work work, bool may_be_abandoned)
+    : state_(std::make_shared<State>(std::move(database))), may_be_abandoned_(may_be_abandoned) {
   progress_descriptor();  // so that it cannot fail on the thread
   const BlockedSignals inherited_by_the_thread;
-  thread_ = std::jthread([this, work = std::move(work)](const std::stop_token& stop) {
+  thread_ = std::jthread([state = state_, work = std::move(work)](const std::stop_token& stop) {
     try {
-      work(connection_, stop);
+      work(state->connection, stop);
     } catch (...) {
-      failure_ = std::current_exception();
+      state->failure = std::current_exception();
     }
-    finished_ = true;
+    state->finished = true;
     announce_progress();
   });
 }
 
 Driver::~Driver() {
   thread_.request_stop();
+  const auto deadline = std::chrono::steady_clock::now() + kPatience;
   // Starting a statement clears the engine's interrupt flag, so once is not enough.
-  while (!finished_) {
-    connection_.interrupt();
-    std::this_thread::sleep_for(std::chrono::microseconds(200));
+  while (!state_->finished) {
+    state_->connection.interrupt();
+    std::this_thread::sleep_for(200us);
+    if (may_be_abandoned_ && state_->database->reads_s3() &&
+        std::chrono::steady_clock::now() > deadline) {
+      state_->database->retire();  // its threads are stuck too
+      ++abandoned_threads;
+      thread_.detach();
+      return;
+    }
   }
 }
 
+bool Driver::is_finished() const { return state_->finished; }
+
 void Driver::finish(Sleep sleep) const {
-  while (!finished_) await_progress(sleep);
-  if (failure_) std::rethrow_exception(failure_);
+  while (!state_->finished) await_progress(sleep);
+  if (state_->failure) std::rethrow_exception(state_->failure);
 }
 
 }  // namespace tarn::engine

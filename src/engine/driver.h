@@ -3,8 +3,7 @@
 // The work must never call PostgreSQL.
 #pragma once
 
-#include <atomic>
-#include <exception>
+
 #include <functional>
 #include <memory>
 #include <stop_token>
@@ -21,25 +20,30 @@ using Sleep = void (*)(int descriptor);
 void await_progress(Sleep sleep);
 void announce_progress();
 
+// Whether a thread may still be in the engine. Then the process must not run static destructors.
+[[nodiscard]] bool has_abandoned_work();
+
 class Driver {
  public:
   using Work = std::function<void(Connection&, const std::stop_token&)>;
 
-  Driver(std::shared_ptr<Database> database, Work work);
+  // No interrupt ends the engine's wait for a silent S3 server. Work that owns all that it uses
+  // `may_be_abandoned` there, and is left to time out by itself.
+  Driver(std::shared_ptr<Database> database, Work work, bool may_be_abandoned = false);
   ~Driver();  // interrupts the work and waits for it
   Driver(const Driver&) = delete;
   Driver& operator=(const Driver&) = delete;
 
-  [[nodiscard]] bool is_finished() const { return finished_; }
+  [[nodiscard]] bool is_finished() const;
 
   // Waits for the end of the work, and throws what it threw.
   void finish(Sleep sleep) const;
 
  private:
-  std::shared_ptr<Database> database_;
-  Connection connection_;
-  std::exception_ptr failure_;
-  std::atomic<bool> finished_ = false;
+  struct State;
+
+  std::shared_ptr<State> state_;
+  bool may_be_abandoned_;
   std::jthread thread_;
 };
 

@@ -11,6 +11,7 @@ Error describe(duckdb_error_type type, const char* message) {
               detail.substr(0, detail.find('\n')),
               "Raise tarn.memory_limit or lower tarn.threads."};
     case DUCKDB_ERROR_IO:
+    case DUCKDB_ERROR_HTTP:
       return {sqlstate::kIoError, "the lake engine could not read or write a file", detail};
     default:
       return {sqlstate::kExternalRoutineFailed, "the lake engine failed", detail};

@@ -73,6 +73,25 @@ void IdSet::for_each(const std::function<void(RowId)>& visit, Run within) const 
   }
 }
 
+IdSet IdSet::among(const RowIds& ids) const {
+  IdSet others;
+  others.add(ids);
+  return among(others);
+}
+
+IdSet IdSet::among(const IdSet& ids) const {
+  IdSet common;
+  common.bitmap_.reset(opaque(roaring64_bitmap_and(raw(bitmap_), raw(ids.bitmap_))));
+  if (!common.bitmap_) throw std::bad_alloc();
+  return common;
+}
+
+RowIds IdSet::as_runs() const {
+  RowIds ids;
+  for_each([&](RowId id) { ids.append({id, 1}); });
+  return ids;
+}
+
 void IdSet::add(RowId id) { roaring64_bitmap_add(raw(bitmap_), id); }
 
 void IdSet::add(const RowIds& ids) {

@@ -29,6 +29,10 @@ class IdSet {
   // In ascending order.
   void for_each(const std::function<void(RowId)>& visit, Run within = {0, INT64_MAX}) const;
 
+  [[nodiscard]] IdSet among(const RowIds& ids) const;
+  [[nodiscard]] IdSet among(const IdSet& ids) const;
+  [[nodiscard]] RowIds as_runs() const;
+
   void add(RowId id);
   void add(const RowIds& ids);
   void add(const IdSet& other);

@@ -19,6 +19,13 @@ namespace {
 std::shared_ptr<engine::Database> current_database;
 int databases_opened = 0;
 
+void close_engine(int /*status*/, Datum /*unused*/) {
+  current_database.reset();
+  if (!engine::has_abandoned_work()) return;
+  // Registered last, it runs before any static destructor.
+  on_exit([](int status, void* /*unused*/) { _exit(status); }, nullptr);
+}
+
 engine::Limits current_limits() {
   engine::Limits limits{settings::memory_limit_bytes(), settings::threads()};
   if (temp_file_limit >= 0) limits.spill_bytes = int64_t{temp_file_limit} * 1024;
@@ -34,7 +41,7 @@ std::shared_ptr<engine::Database> engine_database() {
   }
   // The engine's threads must end before exit() destroys its static objects.
   if (databases_opened++ == 0) {
-    call([] { on_proc_exit([](int, Datum) { current_database.reset(); }, 0); });
+    call(on_proc_exit, close_engine, 0);
   }
   // Statements that still run keep the old instance alive.
   current_database =

@@ -39,6 +39,13 @@ Node* mutate(Node* node, void* context) {
 
 }  // namespace
 
+bool is_call_of(const Node* expression, const char* schema, std::string_view function) {
+  if (!IsA(expression, FuncExpr)) return false;
+  const Oid called = as<FuncExpr>(expression)->funcid;
+  return call(get_func_name, called) == function &&
+         call(get_func_namespace, called) == call(get_namespace_oid, schema, true);
+}
+
 std::vector<Node*> conjuncts(Node* condition) {
   if (condition == nullptr) return {};
   if (!is_andclause(condition)) return {condition};

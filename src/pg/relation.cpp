@@ -18,6 +18,16 @@ Oid handler_of(Oid access_method) {
 
 }  // namespace
 
+std::string qualified_name(Oid relation) {
+  return call([&] {
+    const char* name = get_rel_name(relation);
+    if (name == nullptr) elog(ERROR, "relation %u has vanished", relation);
+    return quote_qualified_identifier(get_namespace_name(get_rel_namespace(relation)), name);
+  });
+}
+
+Oid relation_owner(Oid relation) { return OpenRelation(relation, AccessShareLock)->rd_rel->relowner; }
+
 Oid lake_access_method() { return call(get_am_oid, "lake", true); }
 
 bool is_lake_table(Oid relation) {
@@ -29,6 +39,10 @@ bool is_lake_table(Oid relation) {
     ReleaseSysCache(tuple);
     return found;
   });
+  return is_lake_method(method);
+}
+
+bool is_lake_method(Oid method) {
   if (method == InvalidOid || method == HEAP_TABLE_AM_OID) return false;
   // CREATE ACCESS METHOD can give the handler a second name.
   const Oid lake = lake_access_method();

@@ -43,12 +43,35 @@ class FreshSnapshot {
   Snapshot snapshot_;
 };
 
+class VirtualSlot {
+ public:
+  explicit VirtualSlot(TupleDesc descriptor)
+      : slot_(call(MakeSingleTupleTableSlot, descriptor, &TTSOpsVirtual)) {}
+  ~VirtualSlot() {
+    release([&] { ExecDropSingleTupleTableSlot(slot_); });
+  }
+  VirtualSlot(const VirtualSlot&) = delete;
+  VirtualSlot& operator=(const VirtualSlot&) = delete;
+
+  [[nodiscard]] TupleTableSlot* get() const { return slot_; }
+  [[nodiscard]] TupleTableSlot* operator->() const { return slot_; }
+
+ private:
+  TupleTableSlot* slot_;
+};
+
+// With its schema, and quoted as SQL needs.
+[[nodiscard]] std::string qualified_name(Oid relation);
+[[nodiscard]] Oid relation_owner(Oid relation);
+
 [[nodiscard]] inline std::string relation_name(Relation relation) {
   return RelationGetRelationName(relation);
 }
 
 // Whether the relation exists and is stored by Tarn. A partitioned table is not.
 [[nodiscard]] bool is_lake_table(Oid relation);
+
+[[nodiscard]] bool is_lake_method(Oid method);
 
 // The lake access method, or InvalidOid where the extension is not installed.
 [[nodiscard]] Oid lake_access_method();

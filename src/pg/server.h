@@ -25,7 +25,9 @@
 #include <variant>
 #include <vector>
 
+#include "base/error.h"
 #include "base/format.h"
+#include "base/text.h"
 
 extern "C" {
 #include <postgres.h>
@@ -49,12 +51,15 @@ extern "C" {
 #include <optimizer/optimizer.h>
 #include <parser/parsetree.h>
 #include <storage/lmgr.h>
+#include <utils/acl.h>
 #include <utils/array.h>
 #include <utils/builtins.h>
 #include <utils/fmgroids.h>
+#include <utils/guc.h>
 #include <utils/lsyscache.h>
 #include <utils/memutils.h>
 #include <utils/rel.h>
 #include <utils/snapmgr.h>
 #include <utils/syscache.h>
+#include <utils/timestamp.h>
 }

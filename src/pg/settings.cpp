@@ -6,6 +6,7 @@
 
 extern "C" {
 #include <utils/guc.h>
+#include <utils/plancache.h>
 }
 
 namespace tarn::settings {
@@ -26,6 +27,78 @@ int inline_row_count;
 int write_buffer_kilobytes;
 int memory_limit_kilobytes;
 int thread_count;
+char* default_storage_name;
+char* admin_role_name;
+int min_storage_megabytes;
+int s3_timeout;
+int maintenance_interval;
+char* history_retention_text;
+int64_t history_retention;
+char* as_of_text;
+std::optional<Moment> as_of_moment;
+
+// Hands a parsed value from a check hook to its assign hook.
+template <typename T>
+bool keep(const T& value, void** extra) {
+  *extra = guc_malloc(LOG, sizeof value);
+  if (*extra != nullptr) new (*extra) T(value);
+  return *extra != nullptr;
+}
+
+bool check_history_retention(char** text, void** extra, GucSource /*source*/) {
+  ErrorSaveContext errors{T_ErrorSaveContext};
+  Datum parsed = 0;
+  GUC_check_errdetail("It must be an interval that is not negative, such as \"7 days\".");
+  if (!DirectInputFunctionCallSafe(interval_in, *text, InvalidOid, -1,
+                                   reinterpret_cast<Node*>(&errors), &parsed)) {
+    return false;
+  }
+  constexpr double kLongest = 1000 * DAYS_PER_YEAR * USECS_PER_DAY;
+  const Interval* length = DatumGetIntervalP(parsed);
+  const double days = (static_cast<double>(length->month) * DAYS_PER_MONTH) + length->day;
+  const double micros = (days * USECS_PER_DAY) + static_cast<double>(length->time);
+  return micros >= 0 && keep(static_cast<int64_t>(std::min(micros, kLongest)), extra);
+}
+
+bool check_as_of(char** text, void** extra, GucSource /*source*/) {
+  if (**text == '\0') return true;
+  GUC_check_errdetail("It must be a snapshot id or a timestamp.");
+  // Before the first transaction the server cannot read a timestamp.
+  const std::optional<Moment> moment = IsTransactionState() ? parse_moment(*text) : std::nullopt;
+  return moment && keep(*moment, extra);
+}
+
+void assign_as_of(const char* /*text*/, void* extra) {
+  // Plans for the past use no index.
+  if (as_of_moment.has_value() != (extra != nullptr)) ResetPlanCache();
+  as_of_moment = extra != nullptr ? std::optional(*static_cast<Moment*>(extra)) : std::nullopt;
+}
+
+void define_metastore_settings() {
+  DefineCustomStringVariable("tarn.default_storage", "Sets the storage of new lake tables.", nullptr,
+                             &default_storage_name, "default", PGC_SUSET, 0, nullptr, nullptr,
+                             nullptr);
+  DefineCustomStringVariable("tarn.admin_role", "Sets the role whose members manage the metastore.",
+                             "Superusers always do.", &admin_role_name, "", PGC_SUSET, GUC_IS_NAME,
+                             nullptr, nullptr, nullptr);
+  DefineCustomIntVariable("tarn.min_storage_space", "Sets the free space that a new storage needs.",
+                          nullptr, &min_storage_megabytes, 10 * 1024, 0, INT_MAX, PGC_SUSET,
+                          GUC_UNIT_MB, nullptr, nullptr, nullptr);
+  DefineCustomIntVariable("tarn.s3_timeout", "Sets how long to wait for a silent S3 service.",
+                          "A request is tried four times.", &s3_timeout, 30, 1, 3600, PGC_SUSET,
+                          GUC_UNIT_S, nullptr, nullptr, nullptr);
+  DefineCustomIntVariable("tarn.maintenance_interval", "Sets the pause between maintenance passes.",
+                          "0 turns background maintenance off.", &maintenance_interval, 15'000, 0,
+                          INT_MAX, PGC_SIGHUP, GUC_UNIT_MS, nullptr, nullptr, nullptr);
+  DefineCustomStringVariable(
+      "tarn.history_retention", "Sets how long the past of lake tables is kept.", nullptr,
+      &history_retention_text, "7d", PGC_SUSET, 0, check_history_retention,
+      [](const char* /*text*/, void* extra) { history_retention = *static_cast<int64_t*>(extra); },
+      nullptr);
+  DefineCustomStringVariable("tarn.as_of", "Shows lake tables as they were at a snapshot or time.",
+                             "They are read-only meanwhile.", &as_of_text, "", PGC_USERSET,
+                             GUC_EXPLAIN | GUC_DISALLOW_IN_FILE, check_as_of, assign_as_of, nullptr);
+}
 
 }  // namespace
 
@@ -41,7 +114,18 @@ int threads() {
   return std::min(CPU_COUNT(&cores), kMostAutomaticThreads);
 }
 
+std::string default_storage() {
+  return *default_storage_name != '\0' ? default_storage_name : "default";
+}
+std::string admin_role() { return admin_role_name; }
+int64_t min_storage_bytes() { return int64_t{min_storage_megabytes} * kKilobytesPerMegabyte * 1024; }
+int s3_timeout_seconds() { return s3_timeout; }
+int maintenance_interval_milliseconds() { return maintenance_interval; }
+int64_t history_retention_micros() { return history_retention; }
+std::optional<Moment> as_of() { return as_of_moment; }
+
 void define() {
+  define_metastore_settings();
   DefineCustomEnumVariable(
       "tarn.pushdown", "Sets how much of a query on lake tables runs in the engine.",
       "\"on\" allows joins and aggregates, \"scan\" only filters, \"off\" nothing.",

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "pg/moment.h"
+
 namespace tarn::settings {
 
 enum class Pushdown : uint8_t { Off, Scan, On };
@@ -13,6 +15,14 @@ enum class Pushdown : uint8_t { Off, Scan, On };
 [[nodiscard]] size_t write_buffer_bytes();
 [[nodiscard]] int64_t memory_limit_bytes();
 [[nodiscard]] int threads();
+
+[[nodiscard]] std::string default_storage();
+[[nodiscard]] std::string admin_role();
+[[nodiscard]] int64_t min_storage_bytes();
+[[nodiscard]] int s3_timeout_seconds();
+[[nodiscard]] int maintenance_interval_milliseconds();
+[[nodiscard]] int64_t history_retention_micros();
+[[nodiscard]] std::optional<Moment> as_of();
 
 void define();
 

@@ -85,6 +85,18 @@ Query* query_for_leaf(const translate::Scan& scan, Oid leaf) {
                 in_leaf(scan, relation.get(), condition_of(scan)));
 }
 
+Query* query_for_value(const Expr* expression) {
+  Expr* copy = pg::copy(expression);
+  return pg::call([&] {
+    Query* query = makeNode(Query);
+    query->commandType = CMD_SELECT;
+    query->jointree = makeFromExpr(NIL, nullptr);
+    query->targetList = list_make1(makeTargetEntry(copy, 1, nullptr, false));
+    query->hasSubLinks = checkExprHasSubLink(pg::as<Node>(copy));
+    return query;
+  });
+}
+
 bool is_excluded(PlannerInfo* root, const translate::Scan& scan, Oid leaf) {
   if (scan.own_conditions.empty() || leaf == scan.entry()->relid || !enable_partition_pruning) {
     return false;

@@ -14,6 +14,9 @@ namespace tarn::pushdown {
 // For a partition or child of a table that also has lake ones.
 [[nodiscard]] Query* query_for_leaf(const translate::Scan& scan, Oid leaf);
 
+// One row with the value of an expression that refers to nothing outside itself.
+[[nodiscard]] Query* query_for_value(const Expr* expression);
+
 // Whether the partition's bounds contradict the scan's own conditions.
 [[nodiscard]] bool is_excluded(PlannerInfo* root, const translate::Scan& scan, Oid leaf);
 

@@ -27,6 +27,7 @@ enum LakeQueryTableField : uint8_t {
   kTableColumns,  // the attribute numbers that the query reads
   kTableLeaves,   // the OIDs of its lake tables
   kTableInputs,   // the plans for the rest of its rows; each returns those columns
+  kTablePoint,    // the plan for the argument of history::point_of(), in a list, if it has one
 };
 
 // The range table entries of a query and of all inside it, in a fixed order.

@@ -149,13 +149,28 @@ class LakeQuery final : public ScanNode {
     return statement;
   }
 
+  // EXPLAIN alone runs no plan, and shows the present instead.
+  history::ScanPoint find_point(const RangeTblEntry* entry, const List* table, bool is_running) const {
+    const List* plans = pg::nth<List>(table, kTablePoint);
+    if (plans == NIL || !is_running) return {};
+    PlanState* source = subplan(pg::nth<Node>(plans, 0));
+    const pg::SwitchContext for_the_query(plan_state()->state->es_query_cxt);
+    NullableDatum value{};
+    pg::call([&] {
+      ExecReScan(source);
+      value.value = slot_getattr(ExecProcNode(source), 1, &value.isnull);
+    });
+    return history::point_of(history::point_argument(*entry), value);
+  }
+
   void load(const RangeTblEntry* entry, const List* table, bool is_running) {
     const List* numbers = pg::nth<List>(table, kTableColumns);
     std::vector<int> columns(list_length(numbers));
     for (int i = 0; int& column : columns) column = list_nth_int(numbers, i++);
     TableSource& source = running_->sources.try_emplace(entry, entry, columns).first->second;
+    const history::ScanPoint point = find_point(entry, table, is_running);
     for (const Oid leaf : pg::oids(pg::nth<List>(table, kTableLeaves))) {
-      source.add_lake_table(leaf, plan_state()->state->es_snapshot);
+      source.add_lake_table(leaf, plan_state()->state->es_snapshot, point);
     }
     for (const Node* input : pg::items<Node>(pg::nth<List>(table, kTableInputs))) {
       if (is_running) source.add_input(subplan(input));

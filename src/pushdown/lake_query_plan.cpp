@@ -12,6 +12,8 @@ extern "C" {
 
 #include "pg/nodes.h"
 #include "pg/relation.h"
+#include "history/scan_point.h"
+#include "pg/settings.h"
 #include "pushdown/costs.h"
 #include "pushdown/input_query.h"
 #include "translate/tables.h"
@@ -47,8 +49,10 @@ Plan* make_plan(PlannerInfo* root, RelOptInfo* relation, CustomPath* path, List*
     lfirst(cell) = add_subplan(root->glob, static_cast<List*>(lfirst(cell)));
   };
   for (const List* table : pg::items<List>(pg::nth<List>(fields, kQueryTables))) {
-    const List* inputs = pg::nth<List>(table, kTableInputs);
-    for (int i = 0; i < list_length(inputs); ++i) replace(list_nth_cell(inputs, i));
+    for (const auto field : {kTableInputs, kTablePoint}) {
+      const List* plans = pg::nth<List>(table, field);
+      for (int i = 0; i < list_length(plans); ++i) replace(list_nth_cell(plans, i));
+    }
   }
   replace(list_nth_cell(fields, kQueryFallback));
 
@@ -83,15 +87,17 @@ List* plan_table(PlannerInfo* root, const translate::Scan& scan, int place, Cost
   List* columns = NIL;
   List* leaves = NIL;
   List* inputs = NIL;
-  const auto add_input = [&](Query* query) {
+  List* point = NIL;
+  const auto add_plan = [&](List*& plans, Query* query) {
     PlannerInfo* subroot = pg::call(subquery_planner, root->glob, query, root, false, 0.0, nullptr);
     Path* path = pg::call(fetch_upper_rel, subroot, UPPERREL_FINAL, nullptr)->cheapest_total_path;
     costs.inputs += path->total_cost + (path->rows * cpu_operator_cost);
-    pg::append(inputs, planned(subroot, path));
+    pg::append(plans, planned(subroot, path));
   };
+  if (const Expr* argument = history::point_argument(*scan.entry())) add_plan(point, query_for_value(argument));
   for (const int column : scan.columns) columns = pg::call(lappend_int, columns, column);
   if (!translate::has_lake_leaf(*scan.entry())) {
-    add_input(query_for_table(scan));
+    add_plan(inputs, query_for_table(scan));
   } else {
     for (const Oid leaf : translate::leaves_of(*scan.entry())) {
       root->glob->relationOids = pg::call(lappend_oid, root->glob->relationOids, leaf);
@@ -99,13 +105,14 @@ List* plan_table(PlannerInfo* root, const translate::Scan& scan, int place, Cost
       if (pg::is_lake_table(leaf)) {
         leaves = pg::call(lappend_oid, leaves, leaf);
         const pg::OpenRelation table(leaf, NoLock);
-        if (table->rd_rel->relhasindex) costs.indexed_tables += engine_scan_cost(table.get());
+        const bool can_look_up = table->rd_rel->relhasindex && point == NIL && !settings::as_of();
+        if (can_look_up) costs.indexed_tables += engine_scan_cost(table.get());
       } else {
-        add_input(query_for_leaf(scan, leaf));
+        add_plan(inputs, query_for_leaf(scan, leaf));
       }
     }
   }
-  return pg::call([&] { return list_make4(makeInteger(place), columns, leaves, inputs); });
+  return pg::call([&] { return list_make5(makeInteger(place), columns, leaves, inputs, point); });
 }
 
 List* names_of(const std::set<translate::Work>& work) {

@@ -11,8 +11,9 @@ namespace tarn::pushdown {
 
 extern const CustomScanMethods kLakeScanMethods;
 
-// The members of the plan's custom_private. Its custom_exprs are the scan's conditions.
-enum LakeScanField : uint8_t { kScanRowLimit, kScanNotPushed, kScanFeedsUpdate };
+// The members of the plan's custom_private. Its custom_exprs are the scan's conditions, after the
+// argument of history::point_of() if it has one.
+enum LakeScanField : uint8_t { kScanRowLimit, kScanNotPushed, kScanFeedsUpdate, kScanHasPoint };
 
 // Replaces the relation's sequential scan.
 void offer_lake_scan(PlannerInfo* root, RelOptInfo* relation);

@@ -7,7 +7,9 @@ extern "C" {
 }
 
 #include "base/text.h"
+#include "history/scan_point.h"
 #include "pg/engine_host.h"
+#include "pg/settings.h"
 #include "pg/nodes.h"
 #include "pushdown/constants.h"
 #include "pushdown/scan_node.h"
@@ -26,7 +28,10 @@ class LakeScan final : public ScanNode {
  public:
   LakeScan(CustomScanState* state, int flags)
       : ScanNode(state, flags), relation_(state->ss.ss_currentRelation) {
-    for (Node* condition : pg::items<Node>(plan().custom_exprs)) {
+    if (boolVal(list_nth(plan().custom_private, kScanHasPoint))) {
+      point_ = pg::call(ExecInitExpr, pg::nth<Expr>(plan().custom_exprs, 0), plan_state());
+    }
+    for (Node* condition : pg::items<Node>(plan().custom_exprs) | std::views::drop(point_ != nullptr ? 1 : 0)) {
       filters_.push_back(
           {condition, pg::call([&] { return ExecInitQual(list_make1(condition), plan_state()); })});
     }
@@ -108,9 +113,19 @@ class LakeScan final : public ScanNode {
     });
   }
 
+  // EXPLAIN alone runs no subquery, and shows the present instead.
+  history::ScanPoint find_point(bool is_running) {
+    if (point_ == nullptr || (!is_running && !IsA(point_->expr, Const))) return {};
+    NullableDatum value{};
+    value.value = pg::call(ExecEvalExprSwitchContext, point_, plan_state()->ps_ExprContext, &value.isnull);
+    return history::point_of(point_->expr, value);
+  }
+
   // Parameters can differ from one run to the next, and the filters and the files with them.
   void prepare(bool is_running) {
-    if (!pieces_) pieces_ = list_pieces(relation_, plan_state()->state->es_snapshot);
+    if (!pieces_) {
+      pieces_ = history::pieces_for_scan(relation_, plan_state()->state->es_snapshot, find_point(is_running));
+    }
     if (is_running) pg::call([&] { pgstat_count_heap_scan(relation_); });
     const Condition pruning = translate_filters(is_running);
     kept_.clear();
@@ -146,7 +161,7 @@ class LakeScan final : public ScanNode {
     const auto in_scratch = row_memory_.reuse();
     for (Filter& filter : filters_) {
       filter.sql.clear();
-      if (is_running && !has_files) continue;
+      if ((is_running && !has_files) || settings::pushdown() == settings::Pushdown::Off) continue;
       try {
         translate::TranslatedFilter pushed =
             translate::translate_filter(filter.condition, environment);
@@ -209,7 +224,7 @@ class LakeScan final : public ScanNode {
     }
     const auto reads_alike = [&](const Piece& other) {
       return other.file() != nullptr && can_filter(*other.file()) == is_filtered &&
-             FileRead::lack_the_same(first, other, fields) &&
+             FileRead::read_alike(first, other, fields) &&
              FileProjection(wanted, *other.file()).fields() == projection.fields();
     };
     while (next_piece_ < kept_.size() && reads_alike(*kept_[next_piece_])) ++next_piece_;
@@ -275,6 +290,7 @@ class LakeScan final : public ScanNode {
   };
 
   Relation relation_;
+  ExprState* point_ = nullptr;
   std::vector<Filter> filters_;
   std::set<int> filtered_columns_;
   std::set<std::string> refusals_;

@@ -7,6 +7,7 @@ extern "C" {
 }
 
 #include "pg/nodes.h"
+#include "history/scan_point.h"
 #include "pushdown/costs.h"
 #include "pushdown/planning.h"
 
@@ -45,8 +46,10 @@ Plan* make_plan(PlannerInfo* root, RelOptInfo* relation, CustomPath* path, List*
   plan->scan.scanrelid = relation->relid;
   plan->flags = path->flags;
   plan->custom_exprs = extract_actual_clauses(conditions, false);
-  plan->custom_private = list_make3(makeInteger(row_limit(*root)), makeString(not_pushed),
-                                    makeBoolean(feeds_update(*root, *relation)));
+  Expr* point = pg::entry([&] { return history::point_argument(*planner_rt_fetch(relation->relid, root)); });
+  if (point != nullptr) plan->custom_exprs = lcons(copyObjectImpl(point), plan->custom_exprs);
+  plan->custom_private = list_make4(makeInteger(row_limit(*root)), makeString(not_pushed),
+                                    makeBoolean(feeds_update(*root, *relation)), makeBoolean(point != nullptr));
   plan->methods = &kLakeScanMethods;
   return &plan->scan.plan;
 }
@@ -56,10 +59,11 @@ const CustomPathMethods kPathMethods{.CustomName = "LakeScan", .PlanCustomPath =
 }  // namespace
 
 void offer_lake_scan(PlannerInfo* root, RelOptInfo* relation) {
-  if (planner_rt_fetch(relation->relid, root)->tablesample != nullptr) return;
+  const RangeTblEntry& entry = *planner_rt_fetch(relation->relid, root);
+  if (entry.tablesample != nullptr && history::point_argument(entry) == nullptr) return;
   List* others = NIL;
   for (Path* other : pg::items<Path>(relation->pathlist)) {
-    if (other->pathtype != T_SeqScan) pg::append(others, other);
+    if (other->pathtype != T_SeqScan && other->pathtype != T_SampleScan) pg::append(others, other);
   }
   relation->pathlist = others;
   pg::call([&] {

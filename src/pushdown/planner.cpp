@@ -16,7 +16,10 @@ extern "C" {
 #include "pushdown/costs.h"
 #include "pushdown/lake_query.h"
 #include "pushdown/lake_scan.h"
+#include "history/scan_point.h"
 #include "pushdown/planning.h"
+#include "pushdown/table_at.h"
+#include "table/locks.h"
 #include "translate/tables.h"
 
 namespace tarn::pushdown {
@@ -57,9 +60,12 @@ void split_all(Query* statement, ParamListInfo parameters, Planning& planning) {
 }
 
 PlannedStmt* plan(Query* statement, const char* text, int options, ParamListInfo parameters) {
+  
+  const bool reads_the_past = pg::entry([&] { return expand_table_at(statement); });
   const auto proceed = [&] {
-    return (next_planner != nullptr ? next_planner : standard_planner)(statement, text, options,
-                                                                       parameters);
+    PlannedStmt* planned = (next_planner != nullptr ? next_planner : standard_planner)(statement, text, options, parameters);
+    planned->dependsOnRole |= reads_the_past;
+    return planned;
   };
   if (settings::pushdown() != settings::Pushdown::On ||
       !pg::entry([&] { return translate::reads_lake_table(statement); })) {
@@ -102,14 +108,29 @@ void add_paths(PlannerInfo* root, RelOptInfo* relation, Index index, RangeTblEnt
       keep_out_of_workers(relation);
       if (is_positioned_by_a_cursor(*relation)) return;
       charge_for_lookups(root, relation);
-      if (settings::pushdown() != settings::Pushdown::Off) offer_lake_scan(root, relation);
+      if (settings::pushdown() != settings::Pushdown::Off || history::point_argument(*entry) != nullptr) {
+        offer_lake_scan(root, relation);
+      }
     }
   });
 }
 
 void describe_relation(PlannerInfo* root, Oid table, bool is_parent, RelOptInfo* relation) {
   if (next_relation_info != nullptr) next_relation_info(root, table, is_parent, relation);
-  if (pg::entry([&] { return pg::is_lake_table(table); })) relation->rel_parallel_workers = 0;
+  pg::entry([&] {
+    const bool is_lake = pg::is_lake_table(table);
+    if (is_lake) relation->rel_parallel_workers = 0;
+    const RangeTblEntry& entry = *planner_rt_fetch(relation->relid, root);
+    const bool follows_as_of = settings::as_of() && translate::has_lake_leaf(entry) &&
+                               pg::call(get_rel_persistence, table) != RELPERSISTENCE_TEMP;
+    if (follows_as_of && is_lake && entry.rellockmode != AccessShareLock) {
+      require_the_present(pg::OpenRelation(table, NoLock).get());
+    }
+    if (!follows_as_of && history::point_argument(entry) == nullptr) return;
+    // Today's indexes and constraints say nothing of the past.
+    relation->indexlist = NIL;
+    relation->notnullattnums = nullptr;
+  });
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ TableSource::TableSource(const RangeTblEntry* entry, const std::vector<int>& col
   }
 }
 
-void TableSource::add_lake_table(Oid leaf_oid, Snapshot snapshot) {
+void TableSource::add_lake_table(Oid leaf_oid, Snapshot snapshot, const history::ScanPoint& point) {
   const pg::OpenRelation opened(leaf_oid, AccessShareLock);
   Relation relation = opened.get();
   Leaf& leaf = leaves_.emplace_back(pg::call(CreateTupleDescCopyConstr, relation->rd_att));
@@ -53,7 +53,7 @@ void TableSource::add_lake_table(Oid leaf_oid, Snapshot snapshot) {
     leaf.fields.push_back({number, column.field.name, column.field.type});
   }
   const RowEncoder encoder(in_leaf);
-  for (Piece& piece : list_pieces(relation, snapshot)) {
+  for (Piece& piece : history::pieces_for_scan(relation, snapshot, point)) {
     if (piece.file() != nullptr) {
       leaf.files.push_back(std::move(piece));
     } else {
@@ -131,7 +131,7 @@ ChosenFiles TableSource::choose(const Condition& pruning) {
       return piece.file()->columns.contains(field.id);
     };
     return first_leaf->fields == leaf.fields &&
-           FileRead::lack_the_same(*pieces[0], piece, leaf.fields) &&
+           FileRead::read_alike(*pieces[0], piece, leaf.fields) &&
            (first_leaf == &leaf || std::ranges::all_of(leaf.fields, is_stored));
   };
   for (const Leaf& leaf : leaves_) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/spool.h"
+#include "history/scan_point.h"
 #include "model/condition.h"
 #include "pg/relation.h"
 #include "table/file_projection.h"
@@ -24,7 +25,7 @@ class TableSource {
   // Until choose() has returned, the current memory context must not be reset.
 
   // The table itself, or one of its partitions or children.
-  void add_lake_table(Oid leaf, Snapshot snapshot);
+  void add_lake_table(Oid leaf, Snapshot snapshot, const history::ScanPoint& point);
 
   // Runs a plan that returns the columns.
   void add_input(PlanState* input);

@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/vfs.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include <cerrno>
 #include <filesystem>
@@ -20,6 +20,7 @@ namespace {
 std::string_view sqlstate_of(int error) {
   switch (error) {
     case ENOENT:
+    case ENOTDIR:
       return sqlstate::kUndefinedFile;
     case ENOSPC:
     case EDQUOT:
@@ -101,13 +102,10 @@ bool LocalFile::try_lock() const {
   return false;
 }
 
-uint32_t checksum(const LocalFile& file, const std::function<void()>& between_reads) {
-  uLong crc = 0;
-  file.read([&](std::string_view bytes) {
-    crc = crc32_z(crc, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
-    between_reads();
-  });
-  return static_cast<uint32_t>(crc);
+void LocalFile::start_writeback() const { sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE); }
+
+std::string LocalFile::real_path() const {
+  return std::filesystem::read_symlink(fmt("/proc/self/fd/{}", descriptor_));
 }
 
 std::string parent_of(const std::string& path) {
@@ -117,9 +115,9 @@ std::string parent_of(const std::string& path) {
 
 void sync_folder(const std::string& path) { LocalFile(path, O_RDONLY | O_DIRECTORY).sync(); }
 
-void create_folder(const std::string& path, mode_t mode, bool durable) {
+void create_folder(const std::string& path, mode_t mode, bool durable, const std::string& root) {
   const std::string parent = parent_of(path);
-  if (parent != "./" && parent != "/") create_folder(parent, mode, durable);
+  if (parent != root && parent != "/") create_folder(parent, mode, durable, root);
   if (mkdir(path.c_str(), mode) != 0 && errno != EEXIST) fail("create directory", path);
   // Even if it was there: whoever made it may not have got this far.
   if (durable) sync_folder(parent);
@@ -132,14 +130,24 @@ bool remove_path(const std::string& path) noexcept try {
   return false;
 }
 
-std::string file_uri(std::string_view path) {
-  constexpr std::string_view kUnreserved =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~/";
-  std::string uri = "file://";
-  for (const char c : path) {
-    uri += kUnreserved.contains(c) ? std::string(1, c) : '%' + to_hex(bytes_of(c));
+void remove_empty_folders(const std::string& path) noexcept {
+  std::error_code ignored;
+  for (std::filesystem::directory_iterator entry(path, ignored), end; entry != end;
+       entry.increment(ignored)) {
+    if (is_directory(entry->symlink_status(ignored))) remove_empty_folders(entry->path());
   }
-  return uri;
+  rmdir(path.c_str());
+}
+
+void require_folder(const std::string& path) {
+  if (access((path + "/.").c_str(), F_OK) != 0) fail("open directory", path);
+}
+
+FileSystem file_system_of(const std::string& path) {
+  constexpr int kNfsMagic = 0x6969;
+  struct statfs status{};
+  if (statfs(path.c_str(), &status) != 0) fail("stat directory", path);
+  return {static_cast<int64_t>(status.f_bavail) * status.f_bsize, status.f_type == kNfsMagic};
 }
 
 }  // namespace tarn::storage

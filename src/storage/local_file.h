@@ -32,6 +32,10 @@ class LocalFile {
   void sync() const;
   void set_mode(mode_t mode) const;
 
+  // Has the disk start on what has been written, so that sync() finds less to do.
+  void start_writeback() const;
+  // Where the open file really is, behind any symbolic links.
+  [[nodiscard]] std::string real_path() const;
   // An exclusive lock, which ends with this object or its process.
   [[nodiscard]] bool try_lock() const;
 
@@ -40,21 +44,29 @@ class LocalFile {
   int descriptor_;
 };
 
-// zlib's CRC-32 of the rest of the file. `between_reads` may throw to give up.
-[[nodiscard]] uint32_t checksum(const LocalFile& file, const std::function<void()>& between_reads);
+
 
 [[nodiscard]] std::string parent_of(const std::string& path);
 
 // Makes the folder's entries durable.
 void sync_folder(const std::string& path);
 
-// Also creates the parents. With `durable`, a crash cannot undo it.
-void create_folder(const std::string& path, mode_t mode, bool durable);
+// Also creates the parents below `root`. With `durable`, a crash cannot undo it.
+void create_folder(const std::string& path, mode_t mode, bool durable, const std::string& root = "./");
 
 // Removes a file, or a folder with all that it holds. False if something remains.
 bool remove_path(const std::string& path) noexcept;
 
-// file:///…, percent-encoded, for an absolute path.
-[[nodiscard]] std::string file_uri(std::string_view path);
+// Removes the folder and those in it, as far as they hold no file.
+void remove_empty_folders(const std::string& path) noexcept;
+
+// Throws unless the path names a folder.
+void require_folder(const std::string& path);
+
+struct FileSystem {
+  int64_t free_bytes;
+  bool is_nfs;
+};
+[[nodiscard]] FileSystem file_system_of(const std::string& path);
 
 }  // namespace tarn::storage

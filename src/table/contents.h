@@ -1,12 +1,31 @@
 // What a snapshot sees of a lake table: committed files and batches, and its own overlay.
 #pragma once
 
+#include "catalog/contents.h"
 #include "table/piece.h"
+#include "table/view.h"
 
 namespace tarn {
 
 // Those with a visible row, in the order of their first row ids. See View for the snapshot.
-[[nodiscard]] std::vector<Piece> list_pieces(Relation relation, Snapshot snapshot);
+[[nodiscard]] std::vector<Piece> list_pieces(Relation relation, Snapshot snapshot, IdSet hidden = {});
+
+[[nodiscard]] Piece piece_of(const catalog::Stored& stored);
+// Hides the ids, drops the pieces that then show nothing, and sorts the rest.
+[[nodiscard]] std::vector<Piece> without(std::vector<Piece> pieces, IdSet hidden);
+// Pieces that show each of the ids once, if any of `pieces` has it.
+[[nodiscard]] std::vector<Piece> only(std::vector<Piece> pieces, IdSet ids);
+[[nodiscard]] IdSet visible_ids(std::span<const Piece> pieces);
+
+// The files and batches that maintenance has ended, but a running transaction may still see.
+[[nodiscard]] std::vector<Piece> list_recently_ended(Relation relation, const View& view, Snapshot snapshot);
+
+// The table's files, also those whose rows are all deleted, and the deleted ids.
+struct FileList {
+  std::vector<std::shared_ptr<const DataFile>> files;
+  IdSet deleted;
+};
+[[nodiscard]] FileList list_files(Relation relation, Snapshot snapshot);
 
 // What an index must hold: every row that some running transaction may still see.
 struct IndexedRows {

@@ -9,7 +9,11 @@ extern "C" {
 #include <storage/dsm_registry.h>
 }
 
+#include "catalog/secrets.h"
+#include "pg/engine_host.h"
 #include "storage/local_file.h"
+#include "storage/store.h"
+#include "storage/uri.h"
 
 namespace tarn {
 namespace {
@@ -49,6 +53,10 @@ storage::LocalFile open_data_file(const DataFile& file) try {
 }  // namespace
 
 void check_file(const DataFile& file) {
+  if (storage::is_on_s3(file.path)) {
+    pg::engine_database()->read_s3(catalog::s3_config_for(file.path));
+    return;
+  }
   const storage::LocalFile local = open_data_file(file);
   const struct stat status = local.status();
   if (status.st_size != file.bytes) {
@@ -56,13 +64,19 @@ void check_file(const DataFile& file) {
   }
   const uint64_t fingerprint = fingerprint_of(file, status);
   if (verdict_for(fingerprint) == fingerprint) return;
-  if (const uint32_t crc = storage::checksum(local, pg::check_for_interrupts); crc != file.crc32) {
-    fail_damaged(file, fmt("Its CRC-32 is {} instead of {}.", crc, file.crc32));
+  storage::Digest found;
+  local.read([&](std::string_view bytes) {
+    pg::check_for_interrupts();
+    found.add(bytes);
+  });
+  if (found.crc32 != file.crc32) {
+    fail_damaged(file, fmt("Its CRC-32 is {} instead of {}.", found.crc32, file.crc32));
   }
   verdict_for(fingerprint) = fingerprint;
 }
 
 void trust_file(const DataFile& file) {
+  if (storage::is_on_s3(file.path)) return;
   const uint64_t fingerprint = fingerprint_of(file, open_data_file(file).status());
   verdict_for(fingerprint) = fingerprint;
 }

@@ -9,12 +9,12 @@ namespace tarn {
 
 class FileRead {
  public:
-  // `fields` are of the table that `descriptor` describes, under any names. The files must all lack
-  // the same of them. The item also has file_index and file_row_number.
+  // `fields` are of the table that `descriptor` describes, under any names. The files must all
+  // read alike. The item also has file_index and file_row_number.
   FileRead(std::span<const Piece* const> pieces, TupleDesc descriptor,
            std::span<const Field> fields);
 
-  [[nodiscard]] static bool lack_the_same(const Piece& a, const Piece& b,
+  [[nodiscard]] static bool read_alike(const Piece& a, const Piece& b,
                                           std::span<const Field> fields);
 
   // Valid as long as this object.

@@ -9,6 +9,7 @@
 #include "engine/feed.h"
 #include "pg/engine_host.h"
 #include "pg/guard.h"
+#include "pg/settings.h"
 #include "sqlgen/parquet.h"
 #include "storage/local_file.h"
 #include "table/file_check.h"
@@ -23,12 +24,7 @@ using Names = std::map<int, std::string>;  // by field id
 Names choose_names(const Batch& rows) {
   std::set<std::string> taken{"__duckdb_field_id"};
   const auto unique = [&](std::string name) {
-    const auto folded = [&] {
-      return name |
-             std::views::transform([](char c) { return static_cast<char>(pg_ascii_tolower(c)); }) |
-             std::ranges::to<std::string>();
-    };
-    while (!taken.insert(folded()).second) name += '_';
+    while (!taken.insert(ascii_lower(name)).second) name += '_';
     return name;
   };
   Names names;
@@ -86,27 +82,13 @@ void read_report(const engine::Chunk& result, const Names& names, DataFile& file
   }
 }
 
-// Runs on the driver's thread.
-void write(engine::Connection& connection, const std::shared_ptr<const Batch>& rows,
-           const Names& names, bool durable, DataFile& file) {
-  file.columns = measure_columns(*rows);
-  const bool has_negative_zero = std::ranges::any_of(
-      file.columns, [](const auto& column) { return column.second.stats.has_negative_zero; });
-  const engine::Feed feed(rows);
-  storage::remove_path(file.path);  // of an attempt that failed
-  connection.run(
-      sqlgen::write_file(feed.sql(), choose_fields(file, names), file.path, !has_negative_zero),
-      [&](const engine::Chunk& result) { read_report(result, names, file); });
-
-  const storage::LocalFile written(file.path, O_RDONLY);
-  file.bytes = written.status().st_size;
-  file.crc32 = storage::checksum(written, [] {});
-  if (!durable) return;
-  written.sync();
-  storage::sync_folder(storage::parent_of(file.path));
-}
-
 }  // namespace
+
+bool is_full(const Batch& buffer, const WriteOptions& options) {
+  const size_t groups = buffer.rows() / options.row_group_rows;
+  return buffer.rows() % options.row_group_rows == 0 &&
+         buffer.memory() + (buffer.memory() / groups) > settings::write_buffer_bytes();
+}
 
 std::map<int, FileColumn> measure_columns(const Batch& rows) {
   std::map<int, FileColumn> columns;
@@ -116,20 +98,41 @@ std::map<int, FileColumn> measure_columns(const Batch& rows) {
   return columns;
 }
 
-FileWriter::FileWriter(std::shared_ptr<const Batch> rows, RowIds ids, std::string path,
-                       bool durable)
+FileWriter::FileWriter(std::shared_ptr<const Batch> rows, DataFile draft,
+                       new_files::Destination destination, WriteOptions options)
     : rows_(std::move(rows)),
-      draft_{.path = std::move(path), .ids = std::move(ids)},
-      durable_(durable) {
+      draft_(std::move(draft)),
+      destination_(std::move(destination)),
+      options_(std::move(options)) {
+  draft_.path = destination_.path;
+  draft_.memory_bytes = static_cast<int64_t>(rows_->memory());
   start();
 }
 
 void FileWriter::start() {
-  driver_.emplace(pg::engine_database(),
-                  [this, names = choose_names(*rows_)](engine::Connection& connection,
-                                                       const std::stop_token& /*stop*/) {
-                    write(connection, rows_, names, durable_, draft_);
-                  });
+  driver_.emplace(pg::engine_database(), [this, names = choose_names(*rows_)](
+                                             engine::Connection& connection, const std::stop_token& stop) {
+    write(connection, names, [&] {
+      if (stop.stop_requested()) throw engine::EngineError(DUCKDB_ERROR_INTERRUPT, "interrupted");
+    });
+  });
+}
+
+void FileWriter::write(engine::Connection& connection, const Names& names, const storage::Tick& tick) {
+  draft_.columns = measure_columns(*rows_);
+  const bool has_negative_zero = std::ranges::any_of(
+      draft_.columns, [](const auto& column) { return column.second.stats.has_negative_zero; });
+  const engine::Feed feed(rows_);
+  const std::string& path = destination_.local_path;
+  storage::remove_path(path);  // of an attempt that failed
+  connection.run(
+      sqlgen::write_file(feed.sql(), choose_fields(draft_, names), path, options_, !has_negative_zero),
+      [&](const engine::Chunk& result) { read_report(result, names, draft_); });
+  storage::Digest digest;
+  storage::LocalStore().read(path, [&](std::string_view bytes) { digest.add(bytes); }, tick);
+  draft_.bytes = digest.bytes;
+  draft_.crc32 = digest.crc32;
+  destination_.seal(digest, tick);
 }
 
 const std::shared_ptr<const DataFile>& FileWriter::finish() {

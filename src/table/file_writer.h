@@ -5,13 +5,17 @@
 
 #include "engine/driver.h"
 #include "model/data_file.h"
+#include "table/new_files.h"
 
 namespace tarn {
 
 class FileWriter {
  public:
-  // `durable` files are synced, along with their folder.
-  FileWriter(std::shared_ptr<const Batch> rows, RowIds ids, std::string path, bool durable);
+  // `draft` has the ids and the partition values.
+  FileWriter(std::shared_ptr<const Batch> rows, DataFile draft, new_files::Destination destination,
+             WriteOptions options);
+  // For a file that is whole already.
+  explicit FileWriter(DataFile file) : draft_(file), file_(std::make_shared<const DataFile>(std::move(file))) {}
 
   // Waits for the file. The rows are kept until it is whole: after a failure that a savepoint has
   // absorbed, the next call tries again.
@@ -22,13 +26,20 @@ class FileWriter {
 
  private:
   void start();
+  // Runs on the driver's thread. `names` are by field id.
+  void write(engine::Connection& connection, const std::map<int, std::string>& names,
+             const storage::Tick& tick);
 
   std::shared_ptr<const Batch> rows_;
   DataFile draft_;  // the driver's, while it runs
-  bool durable_;
+  new_files::Destination destination_;
+  WriteOptions options_;
   std::shared_ptr<const DataFile> file_;
   std::optional<engine::Driver> driver_;
 };
+
+// Whether a file should end here: on a row group, with no room in the buffer for another.
+[[nodiscard]] bool is_full(const Batch& buffer, const WriteOptions& options);
 
 [[nodiscard]] std::map<int, FileColumn> measure_columns(const Batch& rows);
 

@@ -9,6 +9,26 @@ namespace {
 constexpr int64_t kLargestReservation = int64_t{1} << 20U;
 }
 
+Run IdSupply::reserve(Relation relation, int64_t count) {
+  if (!relation->rd_rel->relhasindex || RelationUsesLocalBuffers(relation)) {
+    return reserve_row_ids(relation, count);
+  }
+  const ReservationLock between_reserving_and_claiming(relation, ShareLock);
+  const Run reserved = reserve_row_ids(relation, count);
+  claims_.push_back(
+      {catalog::add_claim(ensure_generation(relation).id, reserved), GetCurrentSubTransactionId()});
+  return reserved;
+}
+
+Run IdSupply::take(Relation relation, int64_t count) {
+  // Returned ids would be claimed twice.
+  if (!has_claims()) return_unused(relation);
+  spare_ = {};
+  const Run reserved = reserve(relation, count);
+  if (reserved.count < count) std::ignore = reserve(relation, 1);  // fails: the ids are used up
+  return reserved;
+}
+
 RowId IdSupply::next(Relation relation) {
   // Under its parent's claim, a subtransaction that aborted would still keep others waiting.
   if (has_claims() && claims_.back().subtransaction < GetCurrentSubTransactionId()) {
@@ -16,15 +36,7 @@ RowId IdSupply::next(Relation relation) {
     next_size_ = 1;
   }
   if (spare_.count == 0) {
-    if (relation->rd_rel->relhasindex && !RelationUsesLocalBuffers(relation)) {
-      const ReservationLock between_reserving_and_claiming(relation, ShareLock);
-      const Run reserved = reserve_row_ids(relation, next_size_);
-      claims_.push_back({catalog::add_claim(ensure_generation(relation).id, reserved),
-                         GetCurrentSubTransactionId()});
-      spare_ = reserved;
-    } else {
-      spare_ = reserve_row_ids(relation, next_size_);
-    }
+    spare_ = reserve(relation, next_size_);
     next_size_ = std::min(next_size_ * 2, kLargestReservation);
   }
   --spare_.count;

@@ -12,6 +12,8 @@ namespace tarn {
 class IdSupply {
  public:
   [[nodiscard]] RowId next(Relation relation);
+  // Consecutive ids, above all that it has handed out.
+  [[nodiscard]] Run take(Relation relation, int64_t count);
   [[nodiscard]] bool has_claims() const { return !claims_.empty(); }
 
   // Both before commit.
@@ -25,6 +27,8 @@ class IdSupply {
     ItemPointerData location;
     SubTransactionId subtransaction;
   };
+
+  [[nodiscard]] Run reserve(Relation relation, int64_t count);
 
   Run spare_;
   int64_t next_size_ = 1;

@@ -1,9 +1,22 @@
 #include "table/locks.h"
 
+#include "pg/settings.h"
+
 namespace tarn {
 namespace {
 
-enum Subject : uint16 { kRows = 1, kReservations };
+enum Subject : uint16 { kRows = 1, kReservations, kMaintenance, kHistory };
+
+// By the table's id, which outlasts its OID.
+LOCKTAG history_tag(int64_t table_id) {
+  LOCKTAG tag;
+  SET_LOCKTAG_OBJECT(tag, MyDatabaseId, RelationRelationId, static_cast<Oid>(table_id), kHistory);
+  return tag;
+}
+
+bool acquire(const LOCKTAG& tag, LOCKMODE mode, bool wait) {
+  return pg::call(LockAcquire, &tag, mode, false, !wait) != LOCKACQUIRE_NOT_AVAIL;
+}
 
 LOCKTAG tag_of(Relation relation, Subject subject) {
   LOCKTAG tag;
@@ -16,12 +29,9 @@ LOCKTAG tag_of(Relation relation, Subject subject) {
 bool lock_rows(Relation relation, LockTupleMode mode, LockWaitPolicy policy) {
   // By LockTupleMode. These conflict with each other just as the row locks do.
   constexpr std::array kModes{AccessShareLock, RowShareLock, ExclusiveLock, AccessExclusiveLock};
-  const LOCKTAG tag = tag_of(relation, kRows);
+  require_the_present(relation);
   pg::call(GetCurrentTransactionId);  // as a heap row's lock does
-  if (pg::call(LockAcquire, &tag, kModes[mode], false, policy != LockWaitBlock) !=
-      LOCKACQUIRE_NOT_AVAIL) {
-    return true;
-  }
+  if (acquire(tag_of(relation, kRows), kModes[mode], policy == LockWaitBlock)) return true;
   if (policy == LockWaitSkip) return false;
   throw Error(sqlstate::kLockNotAvailable, fmt("could not obtain lock on row in relation \"{}\"",
                                                RelationGetRelationName(relation)));
@@ -33,6 +43,31 @@ void await_deleters(Relation relation) {
     LockAcquire(&tag, AccessShareLock, false, false);
     LockRelease(&tag, AccessShareLock, false);
   });
+}
+
+bool lock_for_maintenance(Relation relation, bool wait) {
+  return acquire(tag_of(relation, kMaintenance), ExclusiveLock, wait);
+}
+
+bool is_in_the_way(Relation relation) {
+  const LOCKTAG tag = tag_of(relation, kMaintenance);
+  return pg::call(LockHasWaiters, &tag, ExclusiveLock, false) ||
+         pg::call(LockHasWaitersRelation, relation, AccessShareLock);
+}
+
+void lock_history_for_reading(int64_t table_id) { acquire(history_tag(table_id), ShareLock, true); }
+
+bool try_lock_history_for_removal(int64_t table_id) {
+  const LOCKTAG tag = history_tag(table_id);
+  // A cursor of this very transaction could be reading it.
+  return !pg::call(LockHeldByMe, &tag, ShareLock, false) && acquire(tag, ExclusiveLock, false);
+}
+
+void require_the_present(Relation relation) {
+  if (!settings::as_of() || RelationUsesLocalBuffers(relation)) return;
+  throw Error(sqlstate::kReadOnly,
+              fmt("lake table \"{}\" is read-only while tarn.as_of is set", RelationGetRelationName(relation)),
+              {}, "RESET tarn.as_of returns to the present.");
 }
 
 ReservationLock::ReservationLock(Relation relation, LOCKMODE mode)

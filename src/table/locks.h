@@ -12,6 +12,19 @@ bool lock_rows(Relation relation, LockTupleMode mode, LockWaitPolicy policy = Lo
 // Waits for any other transaction that has deleted rows or changed their keys.
 void await_deleters(Relation relation);
 
+// Held to the end of the transaction by whoever ends a table's files: compaction and expiry. Without
+// `wait`, false if another has it.
+bool lock_for_maintenance(Relation relation, bool wait);
+// Whether somebody waits for that lock, or for the table's own.
+[[nodiscard]] bool is_in_the_way(Relation relation);
+
+// Readers of a table's past keep it from being removed, to the end of their transaction.
+void lock_history_for_reading(int64_t table_id);
+[[nodiscard]] bool try_lock_history_for_removal(int64_t table_id);
+
+// Throws under tarn.as_of.
+void require_the_present(Relation relation);
+
 // Keeps VACUUM from seeing a range of row ids that is reserved but not yet claimed.
 class ReservationLock {
  public:

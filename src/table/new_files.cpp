@@ -1,39 +1,53 @@
 #include "table/new_files.h"
 
-extern "C" {
+#include <fcntl.h>
 
+extern "C" {
 #include <common/file_perm.h>
 }
 
-#include "catalog/contents.h"
-#include "catalog/storages.h"
+#include "catalog/tables.h"
 #include "pg/engine_host.h"
 #include "pg/uuid.h"
-#include "storage/write_marker.h"
+#include "storage/s3_store.h"
+#include "storage/uri.h"
+#include "table/cleanup.h"
+#include "table/stores.h"
 #include "wal/file_log.h"
 
 namespace tarn::new_files {
 namespace {
 
-constexpr std::string_view kExtension = ".parquet";
+struct File {
+  std::shared_ptr<const storage::Store> store;
+  bool is_logged = false;
+  bool is_published = false;
+};
 
 struct Transaction {
   std::unique_ptr<storage::WriteMarker> marker;
   std::map<Oid, std::string> paths_of_new_tables;
   std::set<std::string> durable_folders;
-  std::set<std::string> logged_paths;
+  std::map<std::string, File> files;
   bool left_a_file = false;
 };
 
 Transaction current;
 
-// A marker can end in a torn line, and can come from another database through a copied folder.
-bool is_data_path(const std::string& path) {
-  return path.starts_with(catalog::storage_folder()) && path.ends_with(kExtension) &&
-         !path.contains("..");
-}
+std::string new_name() { return pg::new_uuid() + std::string(kDataFileExtension); }
 
 }  // namespace
+
+void Destination::seal(storage::Digest digest, const storage::Tick& tick) const {
+  const storage::LocalFile written(local_path, O_RDONLY);
+  if (storage::is_on_s3(path)) {
+    static_cast<const storage::S3Store&>(*store).upload(path, written, digest, tick);
+    storage::remove_path(local_path);
+  } else if (is_durable) {
+    written.sync();
+    storage::sync_folder(storage::parent_of(path));
+  }
+}
 
 std::string table_path(Oid table) {
   if (const auto entry = catalog::find_table(table)) return entry->path;
@@ -43,57 +57,66 @@ std::string table_path(Oid table) {
   return current.paths_of_new_tables.at(table);
 }
 
-std::string reserve_path(Oid table) {
-  if (!current.marker) {
-    storage::create_folder(catalog::marker_folder(), pg_dir_create_mode, enableFsync);
-    current.marker = storage::WriteMarker::create(catalog::marker_folder(), pg::new_uuid(),
-                                                  pg_file_create_mode, enableFsync);
-  }
-  const std::string folder = catalog::storage_folder() + table_path(table);
-  if (!current.durable_folders.contains(folder)) {
-    storage::create_folder(folder, pg_dir_create_mode, enableFsync);
+Destination reserve(Oid table, const std::string& below) {
+  const catalog::Storage storage = catalog::use_storage(catalog::placement_of(table).storage);
+  require_ownership(storage);
+  if (!current.marker) current.marker = create_marker();
+  const std::string folder = storage.location + table_path(table) + below;
+  const bool is_local = !storage::is_on_s3(folder);
+  if (is_local && !current.durable_folders.contains(folder)) {
+    storage::create_folder(folder, pg_dir_create_mode, enableFsync,
+                           storage.is_default() ? "./" : storage.location);
     current.durable_folders.insert(folder);
   }
-  const std::string path = fmt("{}{}{}", folder, pg::new_uuid(), kExtension);
+  const std::string path = folder + new_name();
   current.marker->add(path);
-  return path;
+  track(path);
+  return {path, is_local ? path : reserve_scratch().path, current.files.at(path).store, enableFsync};
 }
 
-std::string reserve_temporary_path() {
-  return pg::temporary_path(fmt("{}{}", pg::new_uuid(), kExtension));
+Destination reserve_scratch() {
+  Destination destination = reserve_temporary();
+  track(destination.path);
+  return destination;
 }
+
+Destination reserve_temporary() {
+  const std::string path = pg::temporary_path(new_name());
+  return {path, path};
+}
+
+void track(const std::string& path) { current.files[path] = {store_of(path)}; }
 
 void log(const std::string& path) {
-  current.logged_paths.insert(path);
+  if (!path.starts_with(catalog::storage_folder())) return;
+  current.files.at(path).is_logged = true;
   wal::log_file(path);
 }
 
-void remove(const std::string& path) noexcept {
-  bool is_gone = false;
-  if (current.logged_paths.contains(path)) {
-    is_gone = wal::try_remove_logged(path);
-  } else {
-    is_gone = storage::remove_path(path);
+void publish(const std::string& path) {
+  // Else a crash could undo the commit after its marker is gone, and strand the file.
+  ForceSyncCommit();
+  if (const auto file = current.files.find(path); file != current.files.end()) {
+    file->second.is_published = true;
   }
-  current.left_a_file |= !is_gone;
 }
 
-void end_transaction() noexcept {
+void remove(const std::string& path) noexcept {
+  const auto file = current.files.extract(path);
+  if (!file) {
+    if (!storage::is_on_s3(path)) storage::remove_path(path);
+  } else if (file.mapped().is_logged) {
+    current.left_a_file |= !wal::try_remove_logged(path);
+  } else if (!storage::is_on_s3(path) || !current.left_a_file) {  // one wait for S3 is enough
+    current.left_a_file |= !try_remove(*file.mapped().store, path);
+  }
+}
+
+void end_transaction(bool has_committed) noexcept {
+  std::erase_if(current.files, [&](auto& file) { return has_committed && file.second.is_published; });
+  while (!current.files.empty()) remove(current.files.begin()->first);
   if (current.marker && !current.left_a_file) current.marker->remove();
   current = {};
-}
-
-void clean_up() {
-  const auto markers = storage::WriteMarker::claim_abandoned(catalog::marker_folder());
-  // Taken after the locks, so it sees the commit of every writer that has let go of its marker.
-  const pg::FreshSnapshot snapshot;
-  for (const auto& marker : markers) {
-    for (const std::string& path : marker->paths()) {
-      if (!is_data_path(path) || catalog::is_file_listed(path, snapshot.get())) continue;
-      wal::remove_logged(path);
-    }
-    marker->remove();
-  }
 }
 
 }  // namespace tarn::new_files

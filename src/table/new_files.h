@@ -1,29 +1,44 @@
-// Where the current transaction's files go, and the marker that lets a cleanup find them.
+// Where the current transaction's files go. Its end removes those that it has not published.
 #pragma once
 
-#include "pg/server.h"
+#include "catalog/storages.h"
+#include "model/data_file.h"
+#include "storage/local_file.h"
+#include "storage/store.h"
 
 namespace tarn::new_files {
 
-// The folder of a table in the default storage. A table that is not yet in the catalog is given
-// one.
+struct Destination {
+  std::string path;
+  std::string local_path;  // to write to; another than `path` on S3
+  std::shared_ptr<const storage::Store> store;
+  bool is_durable = false;
+
+  // Makes what has been written the file at `path`. Any thread may call it.
+  void seal(storage::Digest digest, const storage::Tick& tick) const;
+};
+
+// The folder of a table in its storage. A table that is not yet in the catalog is given one.
 [[nodiscard]] std::string table_path(Oid table);
 
-// A path that is on the transaction's marker, in a folder that exists.
-[[nodiscard]] std::string reserve_path(Oid table);
+// A path that is on the transaction's marker, in a folder that exists. `below` is empty, or Hive
+// folders with a final slash.
+[[nodiscard]] Destination reserve(Oid table, const std::string& below = {});
+// For a file that only this transaction reads.
+[[nodiscard]] Destination reserve_scratch();
+// For a temporary table's file, which outlives the transaction but not a restart.
+[[nodiscard]] Destination reserve_temporary();
 
-// A path for a temporary table's file, which a restart removes.
-[[nodiscard]] std::string reserve_temporary_path();
+// For another file that the transaction has created.
+void track(const std::string& path);
 
-// Puts a finished file into WAL, just before the commit.
+// Puts a finished file of the default storage into WAL, just before the commit.
 void log(const std::string& path);
-
+// The file stays if the transaction commits.
+void publish(const std::string& path);
 void remove(const std::string& path) noexcept;
 
-// After every file has been committed or removed.
-void end_transaction() noexcept;
-
-// Removes what crashed transactions left.
-void clean_up();
+// After every writer has stopped.
+void end_transaction(bool has_committed) noexcept;
 
 }  // namespace tarn::new_files

@@ -1,7 +1,9 @@
 #include "table/overlay.h"
 
 #include "pg/settings.h"
+#include "table/file_series.h"
 #include "table/generation.h"
+#include "table/overlays.h"
 #include "table/new_files.h"
 #include "table/row_cache.h"
 #include "table/row_reader.h"
@@ -12,11 +14,9 @@ namespace {
 // One file at a time is being written, which bounds the memory of a load.
 std::weak_ptr<FileWriter> latest_writer;
 
-// Files end on a row group where they can, so that none has a tiny last one.
-bool is_full(const Batch& buffer) {
-  const size_t groups = buffer.rows() / kRowGroupRows;
-  return buffer.rows() % kRowGroupRows == 0 &&
-         buffer.memory() + (buffer.memory() / groups) > settings::write_buffer_bytes();
+const WriteOptions& options_of(const Overlay::Segment& segment) {
+  static const WriteOptions kDefaults;
+  return segment.load ? segment.load->options : kDefaults;
 }
 
 }  // namespace
@@ -46,7 +46,21 @@ size_t Overlay::buffered_bytes() const {
   return open.pack ? open.pack->memory() : open.buffer->memory();
 }
 
-RowId Overlay::insert(Relation relation, TupleTableSlot* slot, CommandId command) {
+Overlay::Loading::Loading(Relation relation, Load load) : generation_(ensure_generation(relation).id) {
+  outer_ = std::exchange(overlays::of(relation).load_, std::make_shared<const Load>(std::move(load)));
+}
+
+Overlay::Loading::~Loading() {
+  if (Overlay* overlay = overlays::find(generation_)) overlay->load_ = outer_;
+}
+
+void Overlay::Loading::write_the_rest() const {
+  if (Overlay* overlay = overlays::find(generation_)) overlay->close_segment();
+  if (const auto writer = latest_writer.lock()) writer->finish();
+}
+
+void Overlay::begin_write(Relation relation, CommandId command) {
+  if (is_open_ && segments_.back().load != load_) close_segment();
   const SubTransactionId subtransaction = GetCurrentSubTransactionId();
   if (writes_.empty() || writes_.back().command != command ||
       writes_.back().subtransaction != subtransaction) {
@@ -54,6 +68,26 @@ RowId Overlay::insert(Relation relation, TupleTableSlot* slot, CommandId command
     const CommandId latest = writes_.empty() ? command : writes_.back().latest_command;
     writes_.push_back({rows_, command, std::max(latest, command), subtransaction});
   }
+}
+
+void Overlay::close_segment() {
+  if (is_open_ && segments_.back().buffer) spill();
+  is_open_ = false;
+}
+
+std::shared_ptr<const DataFile> Overlay::attach(Relation relation, DataFile file, int64_t rows,
+                                                CommandId command) {
+  begin_write(relation, command);
+  close_segment();
+  file.ids = RowIds(ids_.take(relation, rows));
+  segments_.push_back({.ids = file.ids, .first_row = rows_,
+                       .writer = std::make_shared<FileWriter>(file), .load = load_});
+  rows_ += rows;
+  return segments_.back().writer->finish();
+}
+
+RowId Overlay::insert(Relation relation, TupleTableSlot* slot, CommandId command) {
+  begin_write(relation, command);
   const RowId id = ids_.next(relation);
   append(slot);
   Segment& open = segments_.back();
@@ -61,7 +95,7 @@ RowId Overlay::insert(Relation relation, TupleTableSlot* slot, CommandId command
   ++rows_;
 
   if (open.pack && open.pack->rows() >= settings::inline_rows()) make_columnar();
-  if (open.buffer && is_full(*open.buffer)) {
+  if (open.buffer && is_full(*open.buffer, options_of(open))) {
     spill();
     is_bulk_ = true;
   }
@@ -74,15 +108,13 @@ void Overlay::follow_layout(Relation relation) {
       layout_->encoder.attributes() == attributes_of(relation->rd_att)) {
     return;
   }
-  if (is_open_ && segments_.back().buffer) spill();
-  is_open_ = false;
+  close_segment();
   layout_ = std::make_unique<Layout>(relation->rd_att);
 }
 
 void Overlay::append(TupleTableSlot* slot) {
   if (!is_open_) {
-    segments_.push_back(is_bulk_
-                            ? Segment{.first_row = rows_, .buffer = layout_->encoder.new_batch()}
+    segments_.push_back(is_bulk_ || load_ ? Segment{.first_row = rows_, .buffer = layout_->encoder.new_batch(), .load = load_}
                             : Segment{.first_row = rows_, .pack = std::make_shared<RowPack>()});
     is_open_ = true;
   }
@@ -102,12 +134,15 @@ void Overlay::make_columnar() {
 }
 
 std::shared_ptr<FileWriter> Overlay::start_file(std::shared_ptr<const Batch> rows,
-                                                const RowIds& ids) const {
+                                                const Segment& segment) const {
   if (const auto previous = latest_writer.lock()) previous->finish();
-  auto writer = std::make_shared<FileWriter>(
-      std::move(rows), ids,
-      is_temporary_ ? new_files::reserve_temporary_path() : new_files::reserve_path(owner_),
-      enableFsync && !is_temporary_);
+  const auto reserve = [&] {
+    if (is_temporary_) return new_files::reserve_temporary();
+    const bool is_partitioned = !catalog::placement_of(owner_).partition_keys.empty();
+    return is_partitioned ? new_files::reserve_scratch() : new_files::reserve(owner_);
+  };
+  auto writer = std::make_shared<FileWriter>(std::move(rows), DataFile{.ids = segment.ids}, reserve(),
+                                             options_of(segment));
   latest_writer = writer;
   return writer;
 }
@@ -116,7 +151,7 @@ void Overlay::spill() {
   if (!is_open_) return;
   Segment& open = segments_.back();
   if (open.pack) make_columnar();
-  open.writer = start_file(open.buffer, open.ids);
+  open.writer = start_file(open.buffer, open);
   open.buffer.reset();
   is_open_ = false;
 }
@@ -199,7 +234,27 @@ void Overlay::rewrite_without_aborted_rows(Relation relation, Segment& segment) 
     reader.read(piece, position, row.values(), row.nulls());
     encoder.append(*kept, row.values(), row.nulls());
   }
-  std::exchange(segment.writer, start_file(kept, segment.ids))->discard();
+  std::exchange(segment.writer, start_file(kept, segment))->discard();
+}
+
+void Overlay::regroup_by_partition(Relation relation) {
+  const bool may_renumber = !relation->rd_rel->relhasindex && deletes_.all().empty();
+  const auto go_together = [](const Segment& a, const Segment& b) {
+    return a.writer && b.writer && a.load == b.load;
+  };
+  std::vector<Segment> regrouped;
+  for (const auto group : segments_ | std::views::chunk_by(go_together)) {
+    if (!group.front().writer) {
+      regrouped.push_back(group.front());
+      continue;
+    }
+    Rewrite rewrite{relation, {}, options_of(group.front()), may_renumber};
+    for (const Segment& segment : group) rewrite.pieces.push_back({segment.ids, segment.writer->finish()});
+    for (auto& writer : rewrite_rows(std::move(rewrite))) {
+      regrouped.push_back({.ids = writer->finish()->ids, .writer = writer, .load = group.front().load});
+    }
+  }
+  segments_ = std::move(regrouped);
 }
 
 void Overlay::settle(Relation relation) {
@@ -209,6 +264,7 @@ void Overlay::settle(Relation relation) {
   if (!is_temporary_ &&
       std::ranges::any_of(segments_, [](auto& s) { return s.writer != nullptr; })) {
     spill();
+    if (!catalog::placement_of(owner_).partition_keys.empty()) regroup_by_partition(relation);
   }
   for (Segment& segment : segments_) {
     if (!segment.writer) continue;

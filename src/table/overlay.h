@@ -5,6 +5,8 @@
 // Each row keeps the command and subtransaction that wrote it, so reads never flush anything, and
 // the rows of an aborted subtransaction are always the end of the sequence.
 //
+// The files of a table with Hive keys are only scratch files, which the commit regroups.
+//
 // A temporary table is never published: its overlay outlives transactions and is all there is of
 // it.
 #pragma once
@@ -19,12 +21,36 @@ namespace tarn {
 
 class Overlay {
  public:
+  // A call of add_files or copy_table.
+  struct Load {
+    const char* kind;
+    pg::JsonObject arguments;
+    WriteOptions options;
+  };
+
+  // The rows that arrive while it lives belong to the load, and all go to files.
+  class Loading {
+   public:
+    Loading(Relation relation, Load load);
+    ~Loading();
+    Loading(const Loading&) = delete;
+    Loading& operator=(const Loading&) = delete;
+
+    // So that a storage that fails does so in the call, not at the commit.
+    void write_the_rest() const;
+
+   private:
+    int64_t generation_;
+    std::shared_ptr<const Load> outer_;
+  };
+
   struct Segment {
     RowIds ids;         // fewer than its file has, after a rollback
     int64_t first_row;  // in the sequence
     std::shared_ptr<RowPack> pack;
     std::shared_ptr<Batch> buffer;
     std::shared_ptr<FileWriter> writer;
+    std::shared_ptr<const Load> load;
   };
 
   explicit Overlay(Relation relation);
@@ -33,7 +59,7 @@ class Overlay {
   [[nodiscard]] bool is_temporary() const { return is_temporary_; }
   [[nodiscard]] int64_t rows() const { return rows_; }
   [[nodiscard]] bool has_changes() const {
-    return !writes_.empty() || deletes_.has_uncommitted() || ids_.has_claims();
+    return !writes_.empty() || deletes_.has_uncommitted() || ids_.has_claims() || load_ != nullptr;
   }
   [[nodiscard]] OwnDeletes& deletes() { return deletes_; }
   [[nodiscard]] const OwnDeletes& deletes() const { return deletes_; }
@@ -44,6 +70,8 @@ class Overlay {
 
   RowId insert(Relation relation, TupleTableSlot* slot, CommandId command);
 
+  // For a whole file in the table's storage. Its rows get their ids here.
+  std::shared_ptr<const DataFile> attach(Relation relation, DataFile file, int64_t rows, CommandId command);
   // Starts writing the open segment to a file.
   void spill();
 
@@ -90,12 +118,14 @@ class Overlay {
     RowEncoder encoder;
   };
 
+  void begin_write(Relation relation, CommandId command);
+  void close_segment();
   void follow_layout(Relation relation);
+  void regroup_by_partition(Relation relation);
   void append(TupleTableSlot* slot);
   void make_columnar();
   void rewrite_without_aborted_rows(Relation relation, Segment& segment);
-  std::shared_ptr<FileWriter> start_file(std::shared_ptr<const Batch> rows,
-                                         const RowIds& ids) const;
+  std::shared_ptr<FileWriter> start_file(std::shared_ptr<const Batch> rows, const Segment& segment) const;
   [[nodiscard]] const Segment* segment_of(RowId id) const;
   [[nodiscard]] std::vector<Run> rows_since(CommandId command) const;
   void truncate(int64_t rows) noexcept;
@@ -108,6 +138,7 @@ class Overlay {
   bool is_bulk_ = false;  // this transaction has filled a buffer, so packs are not worth starting
   std::vector<Write> writes_;
   int64_t rows_ = 0;
+  std::shared_ptr<const Load> load_;
   IdSupply ids_;
   OwnDeletes deletes_;
   CommandId layout_command_ = InvalidCommandId;  // when read() last checked the layout

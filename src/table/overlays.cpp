@@ -1,7 +1,11 @@
 #include "table/overlays.h"
 
 #include "pg/settings.h"
+#include "catalog/snapshots.h"
 #include "table/generation.h"
+#include "table/locks.h"
+#include "table/stores.h"
+#include "table/view.h"
 
 namespace tarn::overlays {
 namespace {
@@ -34,7 +38,14 @@ Overlay* find(int64_t generation) {
 Overlay& of(Relation relation) {
   // As for a heap row: the transaction needs an id, and parallel mode forbids taking one.
   pg::call(GetCurrentTransactionId);
-  return all().try_emplace(ensure_generation(relation).id, relation).first->second;
+  require_the_present(relation);
+  const int64_t generation = ensure_generation(relation).id;
+  if (Overlay* overlay = find(generation)) return *overlay;
+  if (const View view(relation, nullptr); view.table) {
+    catalog::require_visible(view.table->begin_snapshot, "table", pg::relation_name(relation));
+    if (!view.table->storage.is_default()) require_ownership(view.table->storage, true);
+  }
+  return all().try_emplace(generation, relation).first->second;
 }
 
 void insert(Relation relation, std::span<TupleTableSlot* const> slots, CommandId command) {

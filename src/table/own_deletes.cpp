@@ -2,12 +2,31 @@
 
 namespace tarn {
 
+void OwnDeletes::begin_step(CommandId command) {
+  const CommandId latest = steps_.empty() ? command : steps_.back().latest_command;
+  steps_.push_back({command, std::max(latest, command), GetCurrentSubTransactionId()});
+}
+
+void OwnDeletes::add_expired(const IdSet& ids, CommandId command) {
+  begin_step(command);
+  steps_.back().is_expiry = true;
+  steps_.back().ids.add(ids);
+  all_.add(ids);
+}
+
+IdSet OwnDeletes::without_expired() const {
+  IdSet ids;
+  ids.add(all_);
+  for (const Step& step : steps_) {
+    if (step.is_expiry) ids.remove(step.ids);
+  }
+  return ids;
+}
+
 void OwnDeletes::add(RowId id, Successor successor, CommandId command) {
-  const SubTransactionId subtransaction = GetCurrentSubTransactionId();
-  if (steps_.empty() || steps_.back().command != command ||
-      steps_.back().subtransaction != subtransaction) {
-    const CommandId latest = steps_.empty() ? command : steps_.back().latest_command;
-    steps_.push_back({command, std::max(latest, command), subtransaction});
+  if (steps_.empty() || steps_.back().command != command || steps_.back().is_expiry ||
+      steps_.back().subtransaction != GetCurrentSubTransactionId()) {
+    begin_step(command);
   }
   std::vector<Updates>& updates = steps_.back().updates;
   if (!updates.empty() && updates.back().ids.end() == id &&

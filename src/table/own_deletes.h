@@ -15,6 +15,10 @@ class OwnDeletes {
 
   void add(RowId id, Successor successor, CommandId command);
 
+  // Expiry publishes its ids itself, in one snapshot for all tables.
+  void add_expired(const IdSet& ids, CommandId command);
+  [[nodiscard]] IdSet without_expired() const;
+
   // The command that deleted a row in all(), if it is `command` or a later one.
   [[nodiscard]] std::optional<CommandId> deleted_since(RowId id, CommandId command) const;
 
@@ -44,7 +48,10 @@ class OwnDeletes {
     SubTransactionId subtransaction;
     IdSet ids;
     std::vector<Updates> updates;
+    bool is_expiry = false;
   };
+
+  void begin_step(CommandId command);
 
   // Newest first.
   [[nodiscard]] auto steps_since(CommandId command) const {

@@ -13,13 +13,20 @@ struct Piece {
   std::variant<std::shared_ptr<const DataFile>, std::shared_ptr<const RowPack>, ItemPointerData>
       rows;
   std::shared_ptr<const IdSet>
-      hidden;  // shared by the table's pieces; null if it has none of these
+      hidden;  // often shared by the table's pieces; null if it has none of these
 
   [[nodiscard]] const DataFile* file() const {
     const auto* found = std::get_if<std::shared_ptr<const DataFile>>(&rows);
     return found != nullptr ? found->get() : nullptr;
   }
 
+  [[nodiscard]] int64_t hidden_rows() const { return hidden ? hidden->count_in(ids) : 0; }
+  [[nodiscard]] IdSet visible_ids() const {
+    IdSet visible;
+    visible.add(ids);
+    if (hidden) visible.remove(*hidden);
+    return visible;
+  }
   [[nodiscard]] bool hides(RowId id) const { return hidden && hidden->contains(id); }
 };
 

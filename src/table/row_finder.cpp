@@ -1,8 +1,14 @@
 #include "table/row_finder.h"
 
+extern "C" {
+#include <storage/proc.h>
+}
+
 #include "catalog/claims.h"
 #include "catalog/contents.h"
 #include "table/contents.h"
+#include "pg/settings.h"
+#include "table/hidden_rows.h"
 #include "table/row_cache.h"
 #include "table/table_scan.h"
 
@@ -11,13 +17,15 @@ namespace tarn {
 // All files of a generation, and the batch that was needed last.
 struct KnownPieces {
   std::optional<std::map<RowId, std::pair<RowId, std::shared_ptr<const Piece>>>> files;  // by end
-  std::optional<Piece> batch;
+  std::optional<Piece> batch;           // or an ended file
   std::shared_ptr<const RowPack> pack;  // of that batch, once it is read
+  TransactionId horizon = MyProc->xmin;
 };
 
 namespace {
 
-// What has committed stays committed, so finders without a snapshot of their own can share it.
+// What has committed stays readable while this backend holds back the same horizon, so finders
+// without a snapshot of their own can share it.
 std::map<int64_t, std::shared_ptr<KnownPieces>> known_by_generation;
 
 }  // namespace
@@ -28,7 +36,11 @@ RowFinder::RowFinder(Relation relation, Snapshot snapshot)
       ignores_deletes_(snapshot->snapshot_type == SNAPSHOT_ANY) {
   if (!view_.table) return;
   if (view_.catalog_snapshot == nullptr) known_ = known_by_generation[*view_.generation];
-  if (!known_) known_ = std::make_shared<KnownPieces>();
+  if (view_.catalog_snapshot != nullptr) {
+    if (settings::as_of()) pg::refuse("this kind of scan under tarn.as_of");
+    hidden_ = hidden_rows(relation, snapshot, view_.generation);
+  }
+  if (!known_ || known_->horizon != MyProc->xmin || !TransactionIdIsValid(known_->horizon)) known_ = std::make_shared<KnownPieces>();
   if (view_.catalog_snapshot == nullptr) known_by_generation[*view_.generation] = known_;
 }
 
@@ -49,7 +61,8 @@ RowFinder::Status RowFinder::find(RowId id) {
   if (!view_.table) return Status::Unknown;
 
   // The row comes first: a commit that follows can delete it, but not make a deleted row visible.
-  if (!locate_committed(id)) return Status::Unknown;
+  if (!locate_committed(id) && !(ignores_deletes_ && locate_among_ended(id))) return Status::Unknown;
+  if (hidden_ && hidden_->contains(id)) return Status::Unknown;
   if (ignores_deletes_) return Status::Visible;
   if (!deletes_ || view_.catalog_snapshot == nullptr) deletes_.emplace(*view_.generation);
   const auto deletion = deletes_->find(id, view_.catalog_snapshot);
@@ -72,8 +85,8 @@ bool RowFinder::locate_committed(RowId id) {
   return view_.in_catalog([&](Snapshot snapshot) {
     const auto list_files = [&] {
       known_->files.emplace();
-      for (auto& file : catalog::list_files(*view_.table, *view_.generation, snapshot)) {
-        const auto piece = std::make_shared<const Piece>(file->ids, std::move(file));
+      for (const auto& file : catalog::list_files(*view_.table, *view_.generation, snapshot)) {
+        const auto piece = std::make_shared<const Piece>(piece_of(file));
         for (const Run& run : piece->ids.runs()) (*known_->files)[run.end()] = {run.first, piece};
       }
       return locate_among_known(id);
@@ -87,6 +100,17 @@ bool RowFinder::locate_committed(RowId id) {
     }
     return were_listed && view_.catalog_snapshot == nullptr && list_files();
   });
+}
+
+// A statement can ask again for a row that has since been deleted and dropped by compaction.
+bool RowFinder::locate_among_ended(RowId id) {
+  for (Piece& piece : list_recently_ended(relation_, view_, pg::FreshSnapshot().get())) {
+    if (!piece.ids.position_of(id)) continue;
+    known_ = std::make_shared<KnownPieces>();  // the others have no use for it
+    piece_ = &known_->batch.emplace(std::move(piece));
+    return true;
+  }
+  return false;
 }
 
 void RowFinder::read(TupleTableSlot* slot) {

@@ -33,10 +33,12 @@ class RowFinder {
  private:
   [[nodiscard]] bool locate_committed(RowId id);
   [[nodiscard]] bool locate_among_known(RowId id);
+  [[nodiscard]] bool locate_among_ended(RowId id);
 
   Relation relation_;
   View view_;
   bool ignores_deletes_;
+  std::optional<IdSet> hidden_;
   std::optional<catalog::DeleteLookup> deletes_;
   std::shared_ptr<struct KnownPieces> known_;
   RowId id_ = 0;

@@ -31,9 +31,11 @@ class RowReader {
  private:
   TupleDesc descriptor_;
   Attributes wanted_;
-  const Piece* piece_ = nullptr;
+  const Piece* pack_piece_ = nullptr;
   std::shared_ptr<const RowPack> pack_;
+  const Piece* window_piece_ = nullptr;
   std::optional<FileWindow> window_;
+  std::set<std::pair<const Piece*, int64_t>> opened_;  // the first position of each window so far
   pg::Arena row_memory_;
 };
 

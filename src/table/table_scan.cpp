@@ -6,10 +6,17 @@ namespace tarn {
 
 TableScan::TableScan(Oid table, std::vector<Piece> pieces, std::optional<Attributes> wanted)
     : table_(table), pieces_(std::move(pieces)), wanted_(std::move(wanted)) {
+  list_extents(false);
+  // An ended piece has ids in common with the one that took its rows, but only one shows each.
+  const auto overlap = [](const Extent& a, const Extent& b) { return a.ids.end() > b.ids.first; };
+  if (std::ranges::adjacent_find(extents_, overlap) != extents_.end()) list_extents(true);
+}
+
+void TableScan::list_extents(bool of_visible_rows_only) {
+  extents_.clear();
   for (const Piece& piece : pieces_) {
-    for (int64_t position = 0; const Run& ids : piece.ids.runs()) {
-      extents_.push_back({ids, &piece, std::exchange(position, position + ids.count)});
-    }
+    const RowIds ids = of_visible_rows_only ? piece.visible_ids().as_runs() : piece.ids;
+    for (const Run& run : ids.runs()) extents_.push_back({run, &piece, *piece.ids.position_of(run.first)});
   }
   std::ranges::sort(extents_, {}, [](const Extent& extent) { return extent.ids.first; });
 }

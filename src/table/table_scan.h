@@ -29,6 +29,7 @@ class TableScan {
     int64_t position;
   };
 
+  void list_extents(bool of_visible_rows_only);
   bool step(bool forward);
 
   Oid table_;

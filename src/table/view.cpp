@@ -4,7 +4,7 @@ extern "C" {
 #include <storage/predicate.h>
 }
 
-#include "catalog/contents.h"
+#include "catalog/generations.h"
 #include "table/overlays.h"
 
 namespace tarn {

@@ -1,5 +1,6 @@
 #include "translate/dates.h"
 
+#include "base/text.h"
 #include "pg/guard.h"
 #include "translate/allow_list.h"
 #include "translate/decimals.h"
@@ -113,9 +114,7 @@ Rule add_interval(int sign) {
 }
 
 std::string unit_of(const Call& call) {
-  std::string unit = constant_text(call[0], "a unit of time");
-  for (char& c : unit) c = static_cast<char>(pg_ascii_tolower(c));
-  return unit;
+  return ascii_lower(constant_text(call[0], "a unit of time"));
 }
 
 Value truncate(const Call& call) {

@@ -1,5 +1,6 @@
 #include "translate/from_clause.h"
 
+#include "history/scan_point.h"
 #include "pg/nodes.h"
 #include "translate/comparisons.h"
 #include "translate/query_level.h"
@@ -103,7 +104,7 @@ ir::SourcePtr FromClause::source(Node* node) {
   const int index = pg::as<RangeTblRef>(node)->rtindex;
   const RangeTblEntry& entry = *rt_fetch(index, query_->rtable);
   if (entry.rtekind == RTE_RELATION) {
-    if (entry.tablesample != nullptr) refuse("TABLESAMPLE");
+    if (entry.tablesample != nullptr && history::point_argument(entry) == nullptr) refuse("TABLESAMPLE");
     return table(index, !has_lake_leaf(entry));
   }
   if (entry.rtekind == RTE_CTE) return common_table(index);

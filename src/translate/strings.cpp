@@ -1,4 +1,5 @@
 // text, varchar and char(n). The engine holds a char(n) without its trailing blanks.
+#include "base/text.h"
 #include "translate/allow_list.h"
 #include "translate/collations.h"
 
@@ -107,7 +108,7 @@ Rule like(const char* word, bool ignores_case) {
     if (ignores_case) {
       if (!is_ascii(text)) refuse("an ILIKE pattern beyond ASCII");
       subject = in_case(call, subject, "lower($0)");
-      for (char& c : text) c = static_cast<char>(pg_ascii_tolower(c));
+      text = ascii_lower(text);
       call.arguments[1] = constant(call[1].codec, text);
     }
     return apply(call, fmt("($0 {} $1{})", word, pattern.has_escape ? " ESCAPE '\\'" : ""));

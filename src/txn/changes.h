@@ -4,18 +4,35 @@
 // PostgreSQL then says of the object, so no statement and no savepoint needs logic of its own.
 #pragma once
 
-#include "pg/server.h"
+#include "catalog/snapshot_run.h"
 
 namespace tarn::txn {
 
 enum class Change : uint8_t {
   Definition,      // a table was created, altered, rewritten or dropped
   Truncation,      // a table was emptied
+  Placement,       // a table's labels were changed
   Schema,          // a schema was renamed or dropped
   StorageDropped,  // the database with this OID, or the extension in it, was dropped
 };
 
 void note(Change change, Oid object);
+
+// For the log of a table that add_table has created.
+void note_arguments(Oid table, pg::JsonObject arguments);
+[[nodiscard]] pg::JsonObject noted_arguments(Oid table);
+
+// What PostgreSQL does not know of, such as a storage, is published by the call that changed it.
+using Step = std::function<void(catalog::SnapshotRun&)>;
+void defer(Step step);
+
+struct Deferred {
+  Step step;
+  std::set<Oid> awaits;  // the tables that were created or placed after the step before it
+};
+// In the order of the calls, and one more without a step.
+[[nodiscard]] std::vector<Deferred> deferred_steps();
+[[nodiscard]] bool has_deferred_steps();
 
 // In the order first noted, each once.
 [[nodiscard]] std::vector<Oid> noted(Change change);

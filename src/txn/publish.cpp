@@ -6,6 +6,9 @@ extern "C" {
 
 #include "catalog/contents.h"
 #include "catalog/deletes.h"
+#include "catalog/generations.h"
+#include "catalog/layouts.h"
+#include "catalog/loads.h"
 #include "catalog/schemas.h"
 #include "table/generation.h"
 #include "table/new_files.h"
@@ -45,48 +48,78 @@ std::vector<Oid> touched_schemas() {
   return schemas;
 }
 
-void publish_rows(catalog::SnapshotRun& run, int64_t table_id, int64_t generation,
+void publish_rows(catalog::SnapshotRun& run, const catalog::TableEntry& table, int64_t generation,
                   Relation relation, const Overlay& overlay) {
+  std::set<const Overlay::Load*> logged;
   for (const Overlay::Segment& segment : overlay.segments()) {
-    if (segment.writer) {
-      // Else a crash could undo the commit after its marker is gone, and strand the file.
-      ForceSyncCommit();
-      catalog::add_file(run, table_id, generation, *segment.writer->finish());
-      continue;
+    if (segment.load) {
+      if (logged.insert(segment.load.get()).second) run.log(segment.load->kind, segment.load->arguments);
+      catalog::add_load(run, table.id, generation, segment.ids);
     }
-    const RowEncoder encoder(attributes_of(relation->rd_att));
-    catalog::add_batch(run, table_id, generation, segment.ids, *segment.pack,
-                       measure_columns(*encode_pack(*segment.pack, relation->rd_att, encoder)));
+    if (segment.writer) {
+      new_files::publish(segment.writer->finish()->path);
+      catalog::add_file(run, table, generation, *segment.writer->finish(), false);
+    } else {
+      const RowEncoder encoder(attributes_of(relation->rd_att));
+      catalog::add_batch(run, table.id, generation, segment.ids, *segment.pack,
+                         measure_columns(*encode_pack(*segment.pack, relation->rd_att, encoder)));
+    }
+    run.record("inserted_into_table", table.id);
   }
-  const OwnDeletes& deletes = overlay.deletes();
-  if (deletes.all().empty()) return;
-  catalog::add_deletes(run, table_id, generation, deletes.all(), deletes.successors());
+  const IdSet deleted = overlay.deletes().without_expired();
+  if (deleted.empty()) return;
+  catalog::add_deletes(run, table.id, generation, deleted, overlay.deletes().successors());
+  run.record("deleted_from_table", table.id);
+}
+
+catalog::TableEntry publish_definition(catalog::SnapshotRun& run, const TouchedTable& table, Relation relation) {
+  if (!table.entry) {
+    const bool was_converted = table.generation && table.generation->is_rewrite;
+    return catalog::add_table(run, relation, {new_files::table_path(table.oid), was_converted, noted_arguments(table.oid)});
+  }
+  if (!table.is_altered) return *table.entry;
+  catalog::sync_columns(run, table.entry->id, relation);
+  catalog::sync_placement(run, table.oid);
+  return *catalog::find_table(table.oid);
 }
 
 void publish_table(catalog::SnapshotRun& run, const TouchedTable& table) {
   const pg::OpenRelation relation(table.oid, NoLock);
-  const int64_t id =
-      table.entry ? table.entry->id
-                  : catalog::add_table(run, relation.get(), new_files::table_path(table.oid)).id;
-  if (table.entry && table.is_altered) catalog::sync_columns(run, id, relation.get());
-
+  const catalog::TableEntry entry = publish_definition(run, table, relation.get());
+  const int64_t id = entry.id;
   const auto listed = catalog::live_generation(id);
   const auto current = table.generation.transform([](const Generation& own) { return own.id; });
   if (listed ? listed != current : table.entry && table.is_truncated) {
-    catalog::end_generation(run, id);
+    catalog::end_generation(run, entry);
     run.record("deleted_from_table", id);
   }
+  if (table.is_altered || !table.entry) catalog::record_layout(run, id, relation->rd_att);
   if (!table.generation) return;
   if (listed != current) catalog::begin_generation(run, id, table.generation->id);
   if (table.overlay == nullptr) return;
   pg::call(CheckForSerializableConflictIn, relation.get(), nullptr, InvalidBlockNumber);
-  publish_rows(run, id, table.generation->id, relation.get(), *table.overlay);
+  publish_rows(run, entry, table.generation->id, relation.get(), *table.overlay);
+}
+
+// Tables and deferred steps, in the order of the calls.
+void publish_in_order(catalog::SnapshotRun& run, std::vector<TouchedTable> tables) {
+  const auto publish_those = [&](const auto& is_due) {
+    std::erase_if(tables, [&](const TouchedTable& table) {
+      if (is_due(table)) publish_table(run, table);
+      return is_due(table);
+    });
+  };
+  publish_those([](const TouchedTable& table) { return !table.is_altered; });
+  for (const Deferred& next : deferred_steps()) {
+    publish_those([&](const TouchedTable& table) { return next.awaits.contains(table.oid); });
+    if (next.step) next.step(run);
+  }
 }
 
 }  // namespace
 
 bool has_changes_to_publish() {
-  return !touched_tables().empty() || !noted(Change::StorageDropped).empty() ||
+  return has_deferred_steps() || !touched_tables().empty() || !noted(Change::StorageDropped).empty() ||
          (!noted(Change::Schema).empty() && catalog::is_installed() && !touched_schemas().empty());
 }
 
@@ -103,6 +136,7 @@ std::set<int64_t> publish() {
   for (TouchedTable& table : touched_tables()) {
     table.entry = catalog::find_table(table.oid);
     if (!pg::is_lake_table(table.oid)) {
+      if (pg::call(get_rel_relkind, table.oid) != '\0') catalog::forget_placement(table.oid);
       if (!table.entry) continue;
       catalog::drop_proxy_of_table(table.entry->id);
       dropped.push_back(table.oid);
@@ -121,14 +155,14 @@ std::set<int64_t> publish() {
   }
   for (Overlay& overlay : overlays::all() | std::views::values) overlay.remove_claims();
   const std::vector<Oid> schemas = touched_schemas();
-  if (kept.empty() && dropped.empty() && schemas.empty()) return living;
+  if (kept.empty() && dropped.empty() && schemas.empty() && !has_deferred_steps()) return living;
 
   // Names are given up before they are taken.
   catalog::SnapshotRun run;
   for (const Oid table : dropped) catalog::remove_table(run, table);
   catalog::sync_schemas(run, schemas);
   catalog::sync_table_names(run, altered);
-  for (const TouchedTable& table : kept) publish_table(run, table);
+  publish_in_order(run, std::move(kept));
   pg::call(CommandCounterIncrement);
   return living;
 }

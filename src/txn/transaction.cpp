@@ -2,6 +2,7 @@
 
 #include "catalog/storages.h"
 
+#include "table/cleanup.h"
 #include "table/new_files.h"
 #include "table/overlays.h"
 #include "table/row_cache.h"
@@ -28,12 +29,13 @@ void before_commit() {
   dropped_storages = noted(Change::StorageDropped);
   // The extension can have been created again.
   if (catalog::is_installed()) std::erase(dropped_storages, MyDatabaseId);
+  if (std::ranges::contains(dropped_storages, MyDatabaseId)) catalog::set_uses_outside_storages(false);
   if (!dropped_storages.empty()) ForceSyncCommit();
   forget_changes(TopSubTransactionId);
 }
 
 void before_prepare() {
-  if (!has_changes_to_publish()) return;
+  if (!has_changes_to_publish() && !old_files::are_waiting()) return;
   throw Error(sqlstate::kFeatureNotSupported,
               "cannot PREPARE a transaction that has changed a lake table",
               "It would keep all other lake transactions from committing.");
@@ -74,10 +76,11 @@ void roll_back(SubTransactionId subtransaction) {
   });
   forget_caches();
   forget_changes(subtransaction);
+  old_files::roll_back(subtransaction);
 }
 
-void end_transaction() {
-  new_files::end_transaction();
+void end_transaction(bool has_committed) {
+  new_files::end_transaction(has_committed);
   forget_caches();
   forget_changes(TopSubTransactionId);
   living_generations.clear();
@@ -97,11 +100,11 @@ void on_transaction(XactEvent event, void* /*argument*/) {
       case XACT_EVENT_COMMIT:
       case XACT_EVENT_PREPARE:
         after_commit();
-        end_transaction();
+        end_transaction(true);
         break;
       case XACT_EVENT_ABORT:
         roll_back(TopSubTransactionId);
-        end_transaction();
+        end_transaction(false);
         break;
       default:
         break;
@@ -114,9 +117,17 @@ void on_subtransaction(SubXactEvent event, SubTransactionId subtransaction,
   if (event == SUBXACT_EVENT_ABORT_SUB) roll_back(subtransaction);
 }
 
+void on_release(ResourceReleasePhase phase, bool is_commit, bool is_top_level, void* /*argument*/) {
+  if (phase == RESOURCE_RELEASE_AFTER_LOCKS && is_commit && is_top_level &&
+      CurrentResourceOwner == TopTransactionResourceOwner) {
+    old_files::after_commit();
+  }
+}
+
 }  // namespace
 
 void install_callbacks() {
+  RegisterResourceReleaseCallback(on_release, nullptr);
   RegisterXactCallback(on_transaction, nullptr);
   RegisterSubXactCallback(on_subtransaction, nullptr);
 }

@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-namespace tarn::engine {
+namespace tarn {
 
 // Threads that start while this lives never run one of the server's signal handlers.
 class BlockedSignals {
@@ -22,4 +22,4 @@ class BlockedSignals {
   sigset_t before_{};
 };
 
-}  // namespace tarn::engine
+}  // namespace tarn

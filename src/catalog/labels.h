@@ -1,0 +1,47 @@
+// What Tarn knows of a table beyond its definition, kept as SECURITY LABEL FOR tarn.
+//
+// A label is part of the transaction at once, follows renames, and is dumped with its object:
+//
+//   on a table     {"storage": "big"}
+//   on a column    {"partition_key": "0"}
+//   on a view      {"view": "all columns"}    it was made by create_view, and follows its table
+//   on a database  {"storages": "outside"}    some table is on a storage other than the default
+#pragma once
+
+#include "pg/server.h"
+
+extern "C" {
+#include <catalog/objectaddress.h>
+}
+
+namespace tarn::catalog {
+
+inline constexpr const char* kLabelProvider = "tarn";
+inline constexpr const char* kDefaultStorage = "default";
+
+struct Placement {
+  std::string storage = kDefaultStorage;
+  std::vector<int> partition_keys;  // attribute numbers
+
+  bool operator==(const Placement&) const = default;
+};
+
+[[nodiscard]] Placement placement_of(Oid table);
+void set_placement(Oid table, const Placement& placement);
+// Unlike the above, it does not make a half-created table visible.
+void set_storage(Oid table, const std::string& storage);
+// For a table that is no lake table any more.
+void forget_placement(Oid table);
+
+// The value in a label that a user gives to a table or a column. Throws if it is malformed.
+[[nodiscard]] std::string parse_label(const ObjectAddress& object, const char* label);
+
+void mark_view(Oid view);
+// The marked views of a table.
+[[nodiscard]] std::vector<Oid> views_of(Oid table);
+
+// CREATE DATABASE cannot read its template's catalog, but can read this.
+[[nodiscard]] bool uses_outside_storages(Oid database);
+void set_uses_outside_storages(bool does);
+
+}  // namespace tarn::catalog

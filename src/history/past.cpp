@@ -1,0 +1,119 @@
+#include "history/past.h"
+
+extern "C" {
+#include <utils/datum.h>
+}
+
+#include "catalog/deletes.h"
+#include "catalog/layouts.h"
+#include "convert/row_converter.h"
+#include "history/points.h"
+#include "table/file_series.h"
+#include "table/generation.h"
+#include "table/hidden_rows.h"
+#include "table/table_scan.h"
+
+namespace tarn::history {
+namespace {
+
+bool have_the_same_default(TupleDesc a, TupleDesc b, int index) {
+  bool is_a_null = true;
+  bool is_b_null = true;
+  const Datum in_a = pg::call(getmissingattr, a, index + 1, &is_a_null);
+  const Datum in_b = pg::call(getmissingattr, b, index + 1, &is_b_null);
+  if (is_a_null || is_b_null) return is_a_null == is_b_null;
+  const FormData_pg_attribute& form = *TupleDescAttr(a, index);
+  return pg::call(datum_image_eq, in_a, in_b, form.attbyval, form.attlen);
+}
+
+bool reads_the_same(TupleDesc old, TupleDesc today) {
+  return std::ranges::all_of(std::views::iota(0, old->natts), [&](int i) {
+    const FormData_pg_attribute& before = *TupleDescAttr(old, i);
+    const FormData_pg_attribute& now = *TupleDescAttr(today, i);
+    if (now.attisdropped) return before.attlen == now.attlen && before.attalign == now.attalign;
+    return before.atttypid == now.atttypid && before.atttypmod == now.atttypmod &&
+           have_the_same_default(old, today, i);
+  });
+}
+
+// Columns that have been dropped since need no conversion, nor their types to exist.
+void keep_todays_columns(TupleDesc old, Relation relation) {
+  for (int i = 0; i < old->natts; ++i) {
+    FormData_pg_attribute& column = *TupleDescAttr(old, i);
+    const FormData_pg_attribute& today = *TupleDescAttr(relation->rd_att, i);
+    column.attisdropped = today.attisdropped;
+    column.attname = today.attname;
+    populate_compact_attribute(old, i);
+    if (column.attisdropped || pg::call(get_typisdefined, column.atttypid)) continue;
+    throw Error(sqlstate::kWrongState,
+                fmt("the type that column \"{}\" had then has been dropped", NameStr(today.attname)));
+  }
+}
+
+}  // namespace
+
+std::vector<catalog::Stored> list_since(const catalog::TableEntry& table, int64_t generation,
+                                        int64_t snapshot) {
+  std::vector<catalog::Stored> stored = catalog::list_files(table, generation, GetActiveSnapshot());
+  stored.append_range(catalog::list_batches(table, generation, GetActiveSnapshot()));
+  stored.append_range(catalog::list_ended(table, generation, GetActiveSnapshot(),
+                                          [&](int64_t end, TransactionId) { return end > snapshot; }));
+  return stored;
+}
+
+std::vector<Piece> pieces_at(std::span<const catalog::Stored> stored, int64_t generation,
+                             int64_t snapshot, IdSet hidden) {
+  std::vector<Piece> pieces;
+  for (const catalog::Stored& each : stored) {
+    if (each.span.contains(snapshot)) pieces.push_back(piece_of(each));
+  }
+  catalog::visit_deletes(generation, snapshot, GetActiveSnapshot(), [&](const catalog::DeleteRecord& record) {
+    if (record.span.contains(snapshot)) hidden.add(record.ids);
+  });
+  return without(std::move(pieces), std::move(hidden));
+}
+
+std::vector<Piece> in_todays_columns(Relation relation, const catalog::GenerationEntry& generation,
+                                     std::vector<Piece> pieces) {
+  const auto current = read_generation(relation);
+  if (pieces.empty() || (current && current->id == generation.id)) return pieces;
+  std::vector<TupleDesc> layouts = catalog::layouts_since(generation.table_id, generation.span.end);
+  if (std::ranges::all_of(layouts, std::bind_back(reads_the_same, relation->rd_att))) return pieces;
+
+  for (TupleDesc layout : layouts) keep_todays_columns(layout, relation);
+  layouts.push_back(relation->rd_att);
+  std::deque<RowConverter> steps;
+  for (size_t i = 1; i < layouts.size(); ++i) steps.emplace_back(layouts[i - 1], layouts[i]);
+  FileSeries files(relation->rd_att, [](const PartitionValues&) { return new_files::reserve_scratch(); });
+  const pg::VirtualSlot stored(layouts.front());
+  for (TableScan scan(relation->rd_id, std::move(pieces)); scan.advance(true);) {
+    scan.read(stored.get());
+    const TupleTableSlot* row = stored.get();
+    for (RowConverter& step : steps) row = step.convert(row);
+    files.add(scan.id(), row->tts_values, row->tts_isnull);
+  }
+  std::vector<Piece> converted;
+  for (const auto& writer : files.finish()) converted.push_back({writer->finish()->ids, writer->finish()});
+  return converted;
+}
+
+Past past_of(Relation relation, int64_t snapshot) {
+  const auto table = hold_history(relation, snapshot);
+  if (!table || table->begin_snapshot > snapshot) {
+    // Its parent had none of its rows yet.
+    if (relation->rd_rel->relispartition && !(table && table->was_converted)) return {};
+    throw Error(sqlstate::kInvalidParameterValue,
+                fmt("lake table \"{}\" did not exist at snapshot {}", pg::relation_name(relation), snapshot));
+  }
+  const pg::FreshSnapshot now;
+  for (const catalog::GenerationEntry& generation : catalog::list_generations(table->id, now.get())) {
+    if (!generation.span.contains(snapshot)) continue;
+    std::vector<Piece> pieces = pieces_at(list_since(*table, generation.id, snapshot), generation.id,
+                                          snapshot, hidden_rows(relation, now.get(), generation.id));
+    return {generation.id, in_todays_columns(relation, generation, std::move(pieces))};
+  }
+  std::ignore = hidden_rows(relation, now.get());  // the table itself can be hidden
+  return {};
+}
+
+}  // namespace tarn::history

@@ -1,0 +1,175 @@
+#include "maintenance/compaction.h"
+
+#include "catalog/deletes.h"
+#include "catalog/generations.h"
+#include "pg/progress.h"
+#include "pg/settings.h"
+#include "table/contents.h"
+#include "table/file_series.h"
+#include "table/locks.h"
+#include "table/stores.h"
+#include "txn/changes.h"
+
+namespace tarn::maintenance {
+namespace {
+
+using Group = std::vector<catalog::Stored>;  // rewritten together
+
+// A step that yields ends this many batches at most, since other commits wait meanwhile.
+constexpr size_t kBatchesPerStep = 20'000;
+constexpr int64_t kBuffersPerStep = 8;
+constexpr int64_t kManyDeleteRecords = 1000;
+constexpr int64_t kRowsBetweenLooks = 1024;
+
+struct Move {
+  const char* command;
+  std::string table_name;
+  catalog::TableEntry table;
+  int64_t generation;
+  std::vector<catalog::Stored> ended;
+  IdSet dropped;
+  std::vector<std::shared_ptr<const DataFile>> added;
+
+  void publish(catalog::SnapshotRun& run) const {
+    // Only this transaction can have ended them, by TRUNCATE, DROP or expiry.
+    const auto is_there = [](const catalog::Stored& each) {
+      return !each.file || catalog::is_live(*each.file);
+    };
+    if (catalog::live_generation(table.id) != generation || !std::ranges::all_of(ended, is_there))
+      return;
+    run.log(command, {{"table_name", table_name}});
+    catalog::end_stored(run, table.id, generation, ended);
+    catalog::drop_deletes(run, table.id, generation, dropped);
+    for (const auto& file : added) {
+      new_files::publish(file->path);
+      catalog::add_file(run, table, generation, *file, true);
+      run.record("compacted_table", table.id);
+    }
+    if (added.empty()) run.record("compacted_table", table.id);
+  }
+};
+
+// Those of this transaction, for as long as they await its commit.
+std::vector<std::weak_ptr<const Move>> pending_moves;
+
+void leave_out_pending(Group& stored, int64_t generation) {
+  std::erase_if(pending_moves, [](const auto& move) { return move.expired(); });
+  IdSet taken;
+  for (const auto& pending : pending_moves) {
+    const auto move = pending.lock();
+    if (move->generation != generation) continue;
+    for (const catalog::Stored& each : move->ended) taken.add(piece_of(each).ids);
+  }
+  std::erase_if(stored, [&](const catalog::Stored& each) {
+    return taken.contains(each.file ? each.file->ids.first() : each.batch.ids.first);
+  });
+}
+
+Group choose_batches(const View& view, const Policy& policy) {
+  Group batches = catalog::list_batches(*view.table, *view.generation, GetActiveSnapshot());
+  leave_out_pending(batches, *view.generation);
+  const auto is_due = [&](const catalog::Stored& batch) {
+    return batch.span.begin <= policy.batches_due_by;
+  };
+  if (batches.size() < policy.many_batches && std::ranges::none_of(batches, is_due)) return {};
+  if (policy.yields && batches.size() > kBatchesPerStep) batches.resize(kBatchesPerStep);
+  return batches;
+}
+
+// A group for each Hive partition. `is_joined` says that flushed rows go into the same files.
+std::vector<Group> choose_files(const View& view, const Policy& policy, const IdSet& deleted,
+                                bool is_joined) {
+  Group files = catalog::list_files(*view.table, *view.generation, GetActiveSnapshot());
+  leave_out_pending(files, *view.generation);
+  std::map<PartitionValues, Group> partitions;
+  for (const catalog::Stored& each : files) {
+    if (each.span.begin <= policy.files_due_by) partitions[each.file->partition].push_back(each);
+  }
+  const auto buffer = static_cast<int64_t>(settings::write_buffer_bytes());
+  int64_t room = policy.yields ? kBuffersPerStep * buffer : INT64_MAX;
+  std::vector<Group> groups;
+  for (const Group& partition : partitions | std::views::values) {
+    std::vector<MergeCandidate> candidates;
+    for (const catalog::Stored& each : partition) {
+      candidates.push_back(
+          {each.file->rows(), deleted.count_in(each.file->ids), each.file->memory_bytes});
+    }
+    if (is_joined) candidates.push_back({.rows = 1});
+    Group group;
+    for (const size_t index : plan_merge(candidates, buffer, *policy.effort)) {
+      if (index == partition.size() || room < 0) break;
+      room -= candidates[index].live_bytes();
+      group.push_back(partition[index]);
+    }
+    if (!group.empty()) groups.push_back(std::move(group));
+  }
+  return groups;
+}
+
+std::vector<Group> choose(const View& view, const Policy& policy, const IdSet& deleted) {
+  Group batches = choose_batches(view, policy);
+  const bool is_joined = !batches.empty() && policy.effort == Effort::Full;
+  if (!policy.effort || (!batches.empty() && !is_joined)) {
+    return std::vector<Group>(batches.empty() ? 0 : 1, batches);
+  }
+  std::vector<Group> groups = choose_files(view, policy, deleted, is_joined);
+  if (!is_joined) return groups;
+  batches.append_range(groups | std::views::join);
+  return std::vector<Group>(1, batches);
+}
+
+[[noreturn]] void yield() {
+  throw Error(sqlstate::kLockNotAvailable, "another command needs the table");
+}
+
+void write_files(Relation relation, const Policy& policy, std::span<const Group> groups,
+                 Move& move) {
+  IdSet all;
+  for (const catalog::Stored& each : move.ended) all.add(piece_of(each).ids);
+  move.dropped = move.dropped.among(all);
+  pg::Progress progress(policy.command, relation->rd_id, all.size() - move.dropped.size());
+  int64_t rows = 0;
+  const auto after_each_row = [&] {
+    progress.advance();
+    if (policy.yields && ++rows % kRowsBetweenLooks == 0 && is_in_the_way(relation)) yield();
+  };
+  for (const Group& group : groups) {
+    std::vector<Piece> pieces{std::from_range, group | std::views::transform(piece_of)};
+    IdSet hidden = move.dropped.among(visible_ids(pieces));
+    for (const auto& writer : rewrite_rows({.relation = relation,
+                                            .pieces = without(std::move(pieces), std::move(hidden)),
+                                            .after_each_row = after_each_row})) {
+      move.added.push_back(writer->finish());
+      if (RelationIsPermanent(relation)) new_files::log(writer->finish()->path);
+    }
+    if (policy.yields && is_in_the_way(relation)) yield();
+  }
+}
+
+}  // namespace
+
+bool compact(Relation relation, const Policy& policy) {
+  require_the_present(relation);
+  if (!lock_for_maintenance(relation, !policy.yields)) yield();
+  const pg::FreshSnapshot now;
+  const View view(relation, nullptr);
+  if (!view.table || catalog::live_generation(view.table->id) != view.generation) return false;
+  const auto move = std::make_shared<Move>(policy.command, pg::qualified_name(relation->rd_id),
+                                           *view.table, *view.generation);
+  move->dropped = catalog::list_deletes(move->generation, now.get());
+  const std::vector<Group> groups = choose(view, policy, move->dropped);
+  if (groups.empty() &&
+      (policy.effort != Effort::Routine ||
+       catalog::count_mergeable_deletes(move->generation, now.get()) < kManyDeleteRecords)) {
+    return false;
+  }
+  if (policy.yields && owner_of(view.table->storage) != Owner::ThisDatabase) return false;
+  require_ownership(view.table->storage);
+  move->ended.assign_range(groups | std::views::join);
+  write_files(relation, policy, groups, *move);
+  pending_moves.emplace_back(move);
+  txn::defer([move](catalog::SnapshotRun& run) { move->publish(run); });
+  return true;
+}
+
+}  // namespace tarn::maintenance

@@ -1,0 +1,27 @@
+// Moves rows from inlined batches and from small or thinned files into new files.
+//
+// Rows keep their ids, so indexes stay right and concurrent deletes still hit them: no reader or
+// writer is locked out. The new files replace the old at commit.
+#pragma once
+
+#include "model/merge_plan.h"
+#include "pg/server.h"
+
+namespace tarn::maintenance {
+
+struct Policy {
+  const char* command;
+  // Batches are flushed if there are this many, or if one is from this snapshot or an earlier one.
+  size_t many_batches = 1;
+  int64_t batches_due_by = INT64_MAX;
+  // Files are left alone without an effort, and so are those of later snapshots.
+  std::optional<Effort> effort;
+  int64_t files_due_by = INT64_MAX;
+  // Does a bounded step, and throws 55P03 rather than keep anybody waiting.
+  bool yields = false;
+};
+
+// False if there was nothing to do.
+bool compact(Relation relation, const Policy& policy);
+
+}  // namespace tarn::maintenance

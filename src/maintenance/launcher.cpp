@@ -1,0 +1,123 @@
+// It owns nothing with a destructor, and so calls the server directly.
+#include "maintenance/launcher.h"
+
+#include "pg/server.h"
+
+extern "C" {
+#include <catalog/pg_database.h>
+#include <postmaster/bgworker.h>
+#include <postmaster/interrupt.h>
+#include <storage/latch.h>
+#include <tcop/tcopprot.h>
+#include <utils/wait_event.h>
+}
+
+#include "pg/settings.h"
+
+namespace tarn::maintenance {
+namespace {
+
+constexpr int kRestartSeconds = 5;
+constexpr int kWatchMilliseconds = 50;
+
+BackgroundWorker describe(const char* type, const char* function) {
+  BackgroundWorker worker{.bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
+                          .bgw_start_time = BgWorkerStart_RecoveryFinished,
+                          .bgw_restart_time = BGW_NEVER_RESTART};
+  strlcpy(worker.bgw_name, type, BGW_MAXLEN);
+  strlcpy(worker.bgw_type, type, BGW_MAXLEN);
+  strlcpy(worker.bgw_library_name, "tarn", MAXPGPATH);
+  strlcpy(worker.bgw_function_name, function, BGW_MAXLEN);
+  return worker;
+}
+
+// For good, if negative.
+void sleep(long milliseconds) {
+  WaitLatch(MyLatch, WL_LATCH_SET | WL_EXIT_ON_PM_DEATH | (milliseconds >= 0 ? WL_TIMEOUT : 0),
+            milliseconds, PG_WAIT_EXTENSION);
+  ResetLatch(MyLatch);
+  CHECK_FOR_INTERRUPTS();
+  if (ConfigReloadPending == 0) return;
+  ConfigReloadPending = 0;
+  ProcessConfigFile(PGC_SIGHUP);
+}
+
+void await_next_round() {
+  const TimestampTz start = GetCurrentTimestamp();
+  for (;;) {
+    const int interval = settings::maintenance_interval_milliseconds();
+    const long left = interval - TimestampDifferenceMilliseconds(start, GetCurrentTimestamp());
+    if (interval > 0 && left <= 0) return;
+    sleep(interval > 0 ? left : -1);
+  }
+}
+
+List* list_databases() {
+  MemoryContext lasting = CurrentMemoryContext;
+  List* databases = NIL;
+  StartTransactionCommand();
+  Relation catalog = table_open(DatabaseRelationId, AccessShareLock);
+  TableScanDesc scan = table_beginscan_catalog(catalog, 0, nullptr);
+  while (HeapTuple tuple = heap_getnext(scan, ForwardScanDirection)) {
+    auto* database = static_cast<Form_pg_database>(GETSTRUCT(tuple));
+    if (!database->datallowconn || database_is_invalid_form(database)) continue;
+    MemoryContext transaction = MemoryContextSwitchTo(lasting);
+    databases = lappend_oid(databases, database->oid);
+    MemoryContextSwitchTo(transaction);
+  }
+  table_endscan(scan);
+  table_close(catalog, AccessShareLock);
+  CommitTransactionCommand();
+  return databases;
+}
+
+// DROP DATABASE and CREATE DATABASE lock the database, and then wait a little for others to leave.
+bool may_be_connected_to(Oid database) {
+  StartTransactionCommand();
+  const bool is_free = ConditionalLockSharedObject(DatabaseRelationId, database, 0, RowExclusiveLock) &&
+                       SearchSysCacheExists1(DATABASEOID, ObjectIdGetDatum(database));
+  CommitTransactionCommand();
+  return is_free;
+}
+
+void maintain(Oid database) {
+  BackgroundWorker worker = describe("tarn maintenance", "tarn_maintenance_main");
+  worker.bgw_main_arg = ObjectIdGetDatum(database);
+  worker.bgw_notify_pid = MyProcPid;
+  BackgroundWorkerHandle* handle = nullptr;
+  if (!RegisterDynamicBackgroundWorker(&worker, &handle)) {
+    ereport(LOG, errmsg("no process is free to maintain lake tables"), errhint("Raise max_worker_processes."));
+    return;
+  }
+  for (pid_t pid = 0; GetBackgroundWorkerPid(handle, &pid) != BGWH_STOPPED;) {
+    sleep(kWatchMilliseconds);
+    if (!may_be_connected_to(database)) TerminateBackgroundWorker(handle);
+  }
+  pfree(handle);
+}
+
+}  // namespace
+
+void register_launcher() {
+  BackgroundWorker launcher = describe("tarn launcher", "tarn_launcher_main");
+  launcher.bgw_restart_time = kRestartSeconds;
+  RegisterBackgroundWorker(&launcher);
+}
+
+extern "C" [[noreturn]] PGDLLEXPORT void tarn_launcher_main(Datum /*unused*/) {
+  pqsignal(SIGHUP, SignalHandlerForConfigReload);
+  pqsignal(SIGTERM, die);
+  BackgroundWorkerUnblockSignals();
+  BackgroundWorkerInitializeConnection(nullptr, nullptr, 0);
+  for (;;) {
+    await_next_round();
+    List* databases = list_databases();
+    for (int i = 0; i < list_length(databases); ++i) {
+      const Oid database = list_nth_oid(databases, i);
+      if (settings::maintenance_interval_milliseconds() > 0 && may_be_connected_to(database)) maintain(database);
+    }
+    list_free(databases);
+  }
+}
+
+}  // namespace tarn::maintenance

@@ -1,0 +1,39 @@
+#include "metastore/log_filter.h"
+
+#include "pg/server.h"
+
+extern "C" {
+#include <tcop/tcopprot.h>
+}
+
+namespace tarn::metastore {
+namespace {
+
+emit_log_hook_type next_hook = nullptr;
+
+bool names_the_function(const char* text) {
+  return text != nullptr && strcasestr(text, "create_simple_secret") != nullptr;
+}
+
+void on_log(ErrorData* report) {
+  const bool is_in_statement = names_the_function(debug_query_string);
+  report->hide_stmt |= is_in_statement;
+  // Statement logging puts the text in the message, and the parameters in the detail.
+  if (report->elevel == LOG &&
+      (names_the_function(report->message) || names_the_function(report->detail))) {
+    report->message = pstrdup("statement left out, since it holds a secret");
+    report->detail = nullptr;
+  }
+  if (is_in_statement || names_the_function(report->context) ||
+      names_the_function(report->internalquery)) {
+    report->context = report->internalquery = nullptr;
+    report->internalpos = 0;
+  }
+  if (next_hook != nullptr) next_hook(report);
+}
+
+}  // namespace
+
+void install_log_filter() { next_hook = std::exchange(emit_log_hook, on_log); }
+
+}  // namespace tarn::metastore

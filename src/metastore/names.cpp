@@ -1,0 +1,118 @@
+#include "metastore/names.h"
+
+extern "C" {
+#include <catalog/objectaddress.h>
+#include <catalog/pg_namespace.h>
+#include <utils/rls.h>
+#include <utils/varlena.h>
+}
+
+#include "catalog/snapshots.h"
+#include "catalog/tables.h"
+#include "pg/memory.h"
+#include "pg/nodes.h"
+
+namespace tarn::metastore {
+namespace {
+
+constexpr const char* kMainSchema = "main";
+
+std::vector<std::string> split(const std::string& text, char separator, size_t fewest,
+                               size_t most) {
+  List* parts = NIL;
+  const bool is_valid = pg::call(SplitIdentifierString, pg::copy_string(text), separator, &parts);
+  std::vector<std::string> names{std::from_range, pg::items<char>(parts)};
+  if (is_valid && names.size() >= fewest && names.size() <= most &&
+      !std::ranges::contains(names, ""))
+    return names;
+  fail_argument(fmt("invalid name \"{}\"", text),
+                "Put a name with blanks or punctuation in double quotes.");
+}
+
+Oid find_relation(const TableName& name, bool uses_search_path) {
+  const std::string schema = name.schema.value_or(kMainSchema);
+  const Oid schema_id =
+      name.schema ? find_schema(schema) : pg::call(get_namespace_oid, kMainSchema, true);
+  Oid table = pg::call(get_relname_relid, name.name.c_str(), schema_id);
+  if (table != InvalidOid && !pg::is_admin()) {
+    const AclResult usage =
+        pg::call(object_aclcheck, NamespaceRelationId, schema_id, GetUserId(), ACL_USAGE);
+    pg::call(aclcheck_error, usage, OBJECT_SCHEMA, schema.c_str());
+  }
+  if (table == InvalidOid && !name.schema && uses_search_path)
+    table = pg::call(RelnameGetRelid, name.name.c_str());
+  if (table != InvalidOid) return table;
+  throw Error(sqlstate::kUndefinedTable, fmt("table \"{}.{}\" does not exist", schema, name.name));
+}
+
+[[noreturn]] void fail_not_lake(Oid table) {
+  const char* name = pg::call(get_rel_name, table);
+  if (name == nullptr)
+    throw Error(sqlstate::kUndefinedTable, fmt("table {} does not exist", table));
+  throw Error(sqlstate::kWrongObjectType, fmt("\"{}\" is not a lake table of the metastore", name));
+}
+
+bool is_in_metastore(Oid table) {
+  return pg::is_lake_table(table) && pg::call(get_rel_persistence, table) != RELPERSISTENCE_TEMP;
+}
+
+}  // namespace
+
+std::string parse_identifier(const std::string& text) { return split(text, '.', 1, 1)[0]; }
+
+std::vector<std::string> parse_identifiers(const std::string& comma_separated) {
+  return split(comma_separated, ',', 0, SIZE_MAX);
+}
+
+TableName parse_table_name(const std::string& text) {
+  const std::vector<std::string> parts = split(text, '.', 1, 2);
+  return {parts.size() == 2 ? std::optional(parts[0]) : std::nullopt, parts.back()};
+}
+
+Oid find_schema(const std::string& name) {
+  return pg::call(get_namespace_oid, name.c_str(), false);
+}
+
+Oid find_lake_table(const std::string& text) {
+  const Oid table = find_relation(parse_table_name(text), false);
+  if (!is_in_metastore(table)) fail_not_lake(table);
+  return table;
+}
+
+Oid find_any_table(const Call& call) {
+  const Oid table = call.type(0) == REGCLASSOID
+                        ? DatumGetObjectId(call.datum(0))
+                        : find_relation(parse_table_name(call.text(0)), true);
+  if (!is_in_metastore(table) && pg::call(get_rel_relkind, table) != RELKIND_PARTITIONED_TABLE)
+    fail_not_lake(table);
+  return table;
+}
+
+void lock_lake_table(Oid table, LOCKMODE mode) {
+  pg::call(LockRelationOid, table, mode);
+  if (!is_in_metastore(table)) fail_not_lake(table);
+  if (const auto entry = catalog::find_table(table)) {
+    catalog::require_visible(entry->begin_snapshot, "table", pg::call(get_rel_name, table));
+  }
+}
+
+void require_privilege(Oid table, AclMode privilege) {
+  pg::call([&] {
+    aclcheck_error(pg_class_aclcheck(table, GetUserId(), privilege), OBJECT_TABLE,
+                   get_rel_name(table));
+  });
+}
+
+void require_owner_or_admin(Oid table) {
+  if (pg::is_admin() || pg::call(object_ownercheck, RelationRelationId, table, GetUserId())) return;
+  pg::call(aclcheck_error, ACLCHECK_NOT_OWNER, OBJECT_TABLE, pg::call(get_rel_name, table));
+}
+
+void require_all_rows(Oid table) {
+  if (pg::call(check_enable_rls, table, InvalidOid, true) != RLS_ENABLED) return;
+  throw Error(sqlstate::kInsufficientPrivilege,
+              fmt("permission denied for table {}", pg::call(get_rel_name, table)),
+              "Row-level security applies, and this concerns all rows.");
+}
+
+}  // namespace tarn::metastore

@@ -1,0 +1,153 @@
+// The functions for schemas and tables.
+#include "catalog/schemas.h"
+#include "metastore/ddl.h"
+#include "metastore/file_columns.h"
+#include "metastore/names.h"
+#include "metastore/source_file.h"
+#include "metastore/views.h"
+#include "pg/memory.h"
+#include "table/new_files.h"
+#include "txn/changes.h"
+
+extern "C" {
+#include <catalog/pg_namespace.h>
+}
+
+namespace tarn::metastore {
+namespace {
+
+// Those that add_schema has taken, for as long as they await this transaction's commit.
+std::vector<std::weak_ptr<const Oid>> pending_schemas;
+
+bool is_registered(Oid schema) {
+  std::erase_if(pending_schemas, [](const auto& pending) { return pending.expired(); });
+  const auto is_it = [&](const auto& pending) { return *pending.lock() == schema; };
+  const auto is_table_in_it = [&](Oid table) {
+    return pg::is_lake_table(table) && pg::call(get_rel_namespace, table) == schema;
+  };
+  return catalog::find_schema(schema) || std::ranges::any_of(pending_schemas, is_it) ||
+         std::ranges::any_of(txn::noted(txn::Change::Definition), is_table_in_it);
+}
+
+void add_schema(const Call& call) {
+  call.begin_admin_change();
+  const std::string name = parse_identifier(call.text(0));
+  const Oid existing = pg::call(get_namespace_oid, name.c_str(), true);
+  if (existing == InvalidOid || name.starts_with("pg_")) {
+    execute_as_superuser(
+        fmt("CREATE SCHEMA {} AUTHORIZATION {}", pg::identifier(name), role_name(GetUserId())));
+  } else if (is_registered(existing)) {
+    throw Error(sqlstate::kDuplicateSchema, fmt("schema \"{}\" already exists", name));
+  }
+  const auto schema = std::make_shared<const Oid>(find_schema(name));
+  pg::call(LockDatabaseObject, NamespaceRelationId, *schema, 0, AccessShareLock);
+  pending_schemas.emplace_back(schema);
+  txn::defer([schema](catalog::SnapshotRun& run) {
+    if (pg::call(get_namespace_name, *schema) != nullptr) catalog::ensure_schema(run, *schema);
+  });
+}
+
+void remove_schema(const Call& call) {
+  call.begin_admin_change();
+  const std::string name = parse_identifier(call.text(0));
+  if (name == "main")
+    throw Error(sqlstate::kDependentObjectsExist, "cannot remove schema \"main\"");
+  if (!is_registered(find_schema(name))) {
+    throw Error(sqlstate::kUndefinedSchema, fmt("schema \"{}\" is not in the metastore", name));
+  }
+  execute_as_superuser("DROP SCHEMA " + pg::identifier(name));
+}
+
+std::string columns_of_file(const std::string& path) {
+  const SourceFile source = SourceFile::at(path);
+  const new_files::Destination copy = new_files::reserve_scratch();
+  source.copy_footer_to(copy.path);
+  const auto define = [](const outside::Field& field) {
+    const std::string name = column_name_of(field);
+    const catalog::ColumnType type = column_type_for(field);
+    return fmt("{} {} {}", pg::identifier(name), type_sql(type),
+               type.is_marked ? mark_sql(name, type) : "");
+  };
+  return join(outside::read_schema(source.as_copied_to(copy.path)), ", ", define);
+}
+
+std::string columns_like(const std::string& text) {
+  const TableName name = parse_table_name(text);
+  RangeVar* source = pg::call(makeRangeVar, name.schema ? pg::copy_string(*name.schema) : nullptr,
+                              pg::copy_string(name.name), -1);
+  const Oid table = pg::call([&] { return RangeVarGetRelid(source, AccessShareLock, false); });
+  return "LIKE " + pg::qualified_name(table);
+}
+
+std::vector<int> find_keys(Oid table, const std::string& list) {
+  std::vector<int> keys;
+  for (const std::string& name : parse_identifiers(list)) {
+    const int number = pg::call(get_attnum, table, name.c_str());
+    if (number <= 0)
+      throw Error(sqlstate::kUndefinedColumn, fmt("partition column \"{}\" does not exist", name));
+    if (std::ranges::contains(keys, number)) {
+      throw Error(sqlstate::kDuplicateColumn, fmt("partition column \"{}\" is named twice", name));
+    }
+    keys.push_back(number);
+  }
+  return keys;
+}
+
+void add_table(const Call& call) {
+  call.begin_admin_change();
+  const TableName name = parse_table_name(call.text(0));
+  const std::string schema = name.schema.value_or("main");
+  const Oid schema_id = find_schema(schema);
+  const catalog::Storage storage = catalog::use_storage(call.text(1));
+  const std::string source = call.text(2);
+  const bool is_file = source.contains('/') && !source.contains('"');
+  const std::string qualified = fmt("{}.{}", pg::identifier(schema), pg::identifier(name.name));
+  execute_as_superuser(fmt(
+      "SET LOCAL tarn.default_storage = ''; CREATE TABLE {0} ({1}) USING lake; ALTER TABLE {0} "
+      "OWNER TO {2}",
+      qualified, is_file || source.contains("://") ? columns_of_file(source) : columns_like(source),
+      role_name(GetUserId())));
+  const Oid table = pg::call(get_relname_relid, name.name.c_str(), schema_id);
+  catalog::set_placement(table, {storage.name, find_keys(table, call.text(3))});
+  txn::note_arguments(table, call.arguments());
+}
+
+void rename_table(const Call& call) {
+  call.begin_admin_change();
+  const Oid table = find_lake_table(call.text(0));
+  const TableName name = parse_table_name(call.text(1));
+  lock_lake_table(table, AccessExclusiveLock);
+  const bool moves = name.schema && find_schema(*name.schema) != pg::call(get_rel_namespace, table);
+  if (!moves || name.name != pg::call(get_rel_name, table)) {
+    execute_as_superuser(
+        fmt("ALTER TABLE {} RENAME TO {}", pg::qualified_name(table), pg::identifier(name.name)));
+  }
+  if (moves) {
+    execute_as_superuser(fmt("ALTER TABLE {} SET SCHEMA {}", pg::qualified_name(table),
+                             pg::identifier(*name.schema)));
+  }
+  rename_views(table, name.name);
+}
+
+void remove_table(const Call& call) {
+  call.begin_admin_change();
+  const Oid table = find_lake_table(call.text(0));
+  lock_lake_table(table, AccessExclusiveLock);
+  const bool cascades = call.flag(2);
+  if (call.flag(1) && !cascades) {
+    for (const Oid view : catalog::views_of(table))
+      execute_as_superuser("DROP VIEW " + pg::qualified_name(view));
+  }
+  execute_as_superuser(
+      fmt("DROP TABLE {}{}", pg::qualified_name(table), cascades ? " CASCADE" : ""));
+}
+
+}  // namespace
+
+TARN_SQL_FUNCTION(add_schema)
+TARN_SQL_FUNCTION(remove_schema)
+TARN_SQL_FUNCTION(add_table)
+TARN_SQL_FUNCTION(rename_table)
+TARN_SQL_FUNCTION(remove_table)
+
+}  // namespace tarn::metastore
