@@ -9,6 +9,7 @@ from tools.server import Server
 SETTINGS = {
     "fsync": "off",  # a killed process loses nothing that it has written
     "autovacuum": "off",
+    "tarn.maintenance_interval": "0",  # it would move files under the tests that count them
     "max_prepared_transactions": "2",
     "statement_timeout": "2min",  # a hang fails one test, not the run
 }
