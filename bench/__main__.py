@@ -3,7 +3,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from bench import tables
+from bench import metastore, tables
 from bench.duckdb_process import DuckDBProcess, same_values
 from bench.options import Options, parse
 from bench.results import Load, QueryResult, Results, print_queries, print_targets
@@ -23,6 +23,7 @@ def server_settings(options: Options) -> dict[str, str]:
         "tarn.threads": str(options.threads),
         "tarn.memory_limit": f"{options.memory_limit}MB",
         "tarn.inline_rows": "0",  # DuckDB can read only what is in files
+        "tarn.maintenance_interval": "0",  # it would rewrite files during a measurement
         # The heap gets as many processes, and the usual tuning for analytics.
         "max_parallel_workers_per_gather": str(options.threads - 1),
         "shared_buffers": "2GB",
@@ -120,8 +121,10 @@ def report_analytics(server: Server, options: Options, data: Path) -> bool:
 
 def main(options: Options) -> int:
     folder = STATE / f"scale-{options.scale:g}"
-    with step(f"Preparing the TPC-H data at scale {options.scale:g}"):
-        data = tpch.generate(options.scale, folder / "csv")
+    data = folder / "csv"
+    if options.only != "metastore":
+        with step(f"Preparing the TPC-H data at scale {options.scale:g}"):
+            data = tpch.generate(options.scale, data)
     server = Server(folder / "server")
     server.stop()  # one left running has an older build loaded
     if not (options.reuse and server.exists):
@@ -129,13 +132,17 @@ def main(options: Options) -> int:
     server.start(server_settings(options))
     correct = True
     try:
-        if options.only != "tables":
+        if options.includes("analytics"):
             correct &= report_analytics(server, options, data)
-        if options.only != "analytics" and not options.skip_heap:
+        if options.includes("tables"):
             correct &= tables.report(server, options, data)
+        if options.includes("metastore"):
+            correct &= metastore.report(server, options)
     finally:
         if options.keep_running:
-            database = tables.KEYED if options.only == "tables" else "lake"
+            database = {"tables": tables.KEYED, "metastore": "postgres"}.get(
+                options.only or "", "lake"
+            )
             print("Connect with:", shlex.join([program("psql"), server.conninfo(database)]))
         else:
             server.stop()

@@ -19,6 +19,9 @@ class Options:
     skip_heap: bool
     keep_running: bool
 
+    def includes(self, part: str) -> bool:
+        return part == "analytics" if self.skip_heap else self.only in (None, part)
+
 
 def positive(text: str) -> int:
     if int(text) < 1:
@@ -42,8 +45,8 @@ def parse() -> Options:
     add("--scale", type=float, default=1, help="the scale factor (default: 1)")
     add(
         "--only",
-        choices=["analytics", "tables"],
-        help="only TPC-H's load and queries, or only inserts, changes and keys",
+        choices=["analytics", "tables", "metastore"],
+        help="only TPC-H's load and queries; inserts, changes and keys; or maintenance and loading",
     )
     add(
         "--queries",
@@ -76,6 +79,6 @@ def parse() -> Options:
     add("--skip-heap", action="store_true", help="only analytics, without heap tables")
     add("--keep-running", action="store_true", help="leave the server up, and say how to connect")
     options = Options(**vars(parser.parse_args()))
-    if options.skip_heap and options.only == "tables":
-        parser.error("--only=tables measures against heap tables, so it cannot skip them")
+    if options.skip_heap and options.only not in (None, "analytics"):
+        parser.error(f"--skip-heap runs only analytics, so it cannot go with --only={options.only}")
     return options

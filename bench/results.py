@@ -115,6 +115,10 @@ def ratio_target(
     return [name, *cells, f"{ours / theirs:.2f}x", target, _met(ours / theirs <= most)]
 
 
+def check_target(name: str, found: str, target: str, met: bool) -> list[str]:
+    return [name, found, "", "", target, _met(met)]
+
+
 def _seconds(seconds: float) -> str:
     return f"{seconds:.2f} s"
 
