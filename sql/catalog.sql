@@ -271,10 +271,12 @@ CREATE INDEX tarn_generation_table ON axe_catalog.tarn_generation (table_id, beg
 
 -- See src/catalog/layouts.h.
 CREATE TABLE axe_catalog.tarn_layout (
-  table_id    bigint NOT NULL,
-  snapshot_id bigint NOT NULL,
-  columns     bytea NOT NULL,
-  PRIMARY KEY (table_id, snapshot_id)
+  table_id     bigint NOT NULL,
+  layout_order bigint NOT NULL,
+  snapshot_id  bigint NOT NULL,
+  time_zone    varchar NOT NULL,
+  columns      bytea NOT NULL,
+  PRIMARY KEY (table_id, layout_order)
 ) USING heap;
 
 -- What the table was before this snapshot has been removed.

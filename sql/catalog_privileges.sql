@@ -11,8 +11,9 @@ GRANT SELECT ON
 TO PUBLIC;
 
 CREATE VIEW axe_catalog.tarn_readable_table AS
-SELECT table_id FROM axe_catalog.tarn_table
-WHERE has_table_privilege(relation::oid, 'SELECT') AND NOT row_security_active(relation::oid);
+SELECT table_id FROM axe_catalog.tarn_table JOIN pg_catalog.pg_class c ON c.oid = relation::oid
+  WHERE has_table_privilege(relation::oid, 'SELECT') AND has_schema_privilege(c.relnamespace, 'USAGE')
+    AND NOT row_security_active(relation::oid);
 GRANT SELECT ON axe_catalog.tarn_readable_table TO PUBLIC;
 
 ALTER TABLE axe_catalog.pga_table_stats ENABLE ROW LEVEL SECURITY;

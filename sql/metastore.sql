@@ -87,3 +87,25 @@ CREATE FUNCTION metastore.engine_functions() RETURNS SETOF regprocedure
   LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'tarn_engine_functions';
 COMMENT ON FUNCTION metastore.engine_functions() IS 'The functions that can run in the engine';
 
+-- The statements that give a relation of the same name this one's owner, grants and comment.
+CREATE FUNCTION metastore.ownership_sql(relation regclass) RETURNS text
+  LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+  SELECT concat_ws('; ',
+    format('ALTER TABLE %s OWNER TO %s', relation, c.relowner::regrole),
+    -- What default privileges would give a new relation.
+    (SELECT format('REVOKE ALL ON %s FROM %s', relation,
+                   string_agg(DISTINCT CASE a.grantee WHEN 0 THEN 'PUBLIC' ELSE a.grantee::regrole::text END, ', '))
+     FROM pg_default_acl d, aclexplode(d.defaclacl) a
+     WHERE d.defaclobjtype = 'r' AND a.grantee <> c.relowner HAVING count(*) > 0),
+    (SELECT string_agg(
+              format('GRANT %s%s ON %s TO %s%s', a.privilege_type, ' (' || quote_ident(acl.attname) || ')',
+                     relation, CASE a.grantee WHEN 0 THEN 'PUBLIC' ELSE a.grantee::regrole::text END,
+                     CASE WHEN a.is_grantable THEN ' WITH GRANT OPTION' END), '; ')
+     FROM (SELECT NULL, c.relacl
+           UNION ALL
+           SELECT attname, attacl FROM pg_attribute WHERE attrelid = relation AND NOT attisdropped
+          ) acl (attname, items), aclexplode(acl.items) a),
+    format('COMMENT ON %s %s IS %L', CASE c.relkind WHEN 'v' THEN 'VIEW' ELSE 'TABLE' END, relation,
+           obj_description(relation, 'pg_class')))
+  FROM pg_class c WHERE c.oid = relation $$;
+

@@ -5,6 +5,7 @@
 #include "access/placement.h"
 #include "maintenance/launcher.h"
 #include "metastore/log_filter.h"
+#include "metastore/views.h"
 #include "pg/settings.h"
 #include "pushdown/planner.h"
 #include "txn/transaction.h"
@@ -29,6 +30,7 @@ void _PG_init() {
   tarn::wal::register_resource_manager();
   tarn::pushdown::install_planner_hooks();
   tarn::metastore::install_log_filter();
+  tarn::metastore::install_view_hook();
   if (!IsBinaryUpgrade) tarn::maintenance::register_launcher();
 }
 }

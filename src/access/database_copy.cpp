@@ -44,9 +44,10 @@ void link_files(const std::filesystem::path& source, const std::filesystem::path
 void check_template(const CreatedbStmt* statement) {
   const char* name = template_of(statement);
   if (!catalog::uses_outside_storages(pg::call(get_database_oid, name, true))) return;
-  throw Error(sqlstate::kFeatureNotSupported,
-              fmt("cannot copy database \"{}\", which has lake tables outside the default storage", name),
-              {}, "Use pg_dump.");
+  throw Error(
+      sqlstate::kFeatureNotSupported,
+      fmt("cannot copy database \"{}\", which has lake tables outside the default storage", name),
+      {}, "Use pg_dump.");
 }
 
 void copy_template_storage(const CreatedbStmt* statement) {

@@ -8,7 +8,9 @@ extern "C" {
 }
 
 #include "catalog/claims.h"
+#include "history/scan_point.h"
 #include "pg/nodes.h"
+#include "pg/settings.h"
 #include "table/contents.h"
 #include "table/generation.h"
 #include "table/table_scan.h"
@@ -92,6 +94,7 @@ double build(Relation table, Relation index, IndexInfo* info, bool /*allow_sync*
              BlockNumber blocks, IndexBuildCallback add, void* build_state, TableScanDesc given) {
   return pg::entry([&] {
     const Run ids{first_block * kRowsPerBlock, blocks * kRowsPerBlock};
+    if (info->ii_Unique || settings::as_of()) history::require_whole_present(table);
     if (wants_uncommitted) await_inserters(table, ids);
     const pg::FreshSnapshot now;
     IndexedRows rows;

@@ -61,7 +61,8 @@ void on_access(ObjectAccessType access, Oid catalog, Oid object, int column, voi
     if (catalog == RelationRelationId && (access == OAT_POST_ALTER || column != 0)) {
       note_table(object);
     }
-    if (catalog == RelationRelationId && access == OAT_POST_CREATE && column == 0) place_new_table(object);
+    if (catalog == RelationRelationId && access == OAT_POST_CREATE && column == 0)
+      place_new_table(object);
     if (catalog == NamespaceRelationId && access == OAT_POST_ALTER) {
       txn::note(txn::Change::Schema, object);
     }

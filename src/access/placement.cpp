@@ -26,9 +26,11 @@ std::optional<Relabel> relabel;
 void require_never_written(Oid table) {
   const pg::OpenRelation relation(table, AccessExclusiveLock);
   const auto entry = catalog::find_table(table);
-  if (!read_generation(relation.get()) && !(entry && catalog::has_ever_had_files(entry->id))) return;
+  if (!read_generation(relation.get()) && !(entry && catalog::has_ever_had_files(entry->id)))
+    return;
   throw Error(sqlstate::kWrongState,
-              fmt("cannot change where table \"{}\" is stored once it has had rows", pg::relation_name(relation.get())),
+              fmt("cannot change where table \"{}\" is stored once it has had rows",
+                  pg::relation_name(relation.get())),
               {}, "Copy its rows into a new table.");
 }
 
@@ -43,15 +45,19 @@ void check_label(const ObjectAddress& object, const char* label) {
   if (is_relation && pg::call(get_rel_relkind, object.objectId) == RELKIND_VIEW) return;
   if (!is_relation || object.objectSubId < 0 || !pg::is_lake_table(object.objectId) ||
       pg::call(get_rel_persistence, object.objectId) == RELPERSISTENCE_TEMP) {
-    throw Error(sqlstate::kWrongObjectType, "only lake tables and their columns take a label for tarn");
+    throw Error(sqlstate::kWrongObjectType,
+                "only lake tables and their columns take a label for tarn");
   }
-  const auto value_of = [&](const char* text) { return text != nullptr ? catalog::parse_label(object, text) : ""; };
+  const auto value_of = [&](const char* text) {
+    return text != nullptr ? catalog::parse_label(object, text) : "";
+  };
   const std::string value = value_of(label);
   if (value == value_of(before)) return;
   if (object.objectSubId == 0 && !value.empty() && !catalog::find_storage(value)) {
     pg::call([&] {
-      ereport(WARNING, errmsg("storage \"%s\" does not exist", value.c_str()),
-              errdetail("Table \"%s\" stays on the default storage.", get_rel_name(object.objectId)));
+      ereport(
+          WARNING, errmsg("storage \"%s\" does not exist", value.c_str()),
+          errdetail("Table \"%s\" stays on the default storage.", get_rel_name(object.objectId)));
     });
     relabel = {object, before};
     return;
@@ -67,11 +73,14 @@ void check_label(const ObjectAddress& object, const char* label) {
 void check_dropped_columns(const AlterTableStmt* statement) {
   for (const AlterTableCmd* command : pg::items<AlterTableCmd>(statement->cmds)) {
     if (command->subtype != AT_DropColumn) continue;
-    const Oid table = pg::call(AlterTableLookupRelation, pg::as<AlterTableStmt>(statement), AccessExclusiveLock);
+    const Oid table =
+        pg::call(AlterTableLookupRelation, pg::as<AlterTableStmt>(statement), AccessExclusiveLock);
     if (!pg::is_lake_table(table)) return;
-    if (std::ranges::contains(catalog::placement_of(table).partition_keys, pg::call(get_attnum, table, command->name))) {
-      throw Error(sqlstate::kDependentObjectsExist,
-                  fmt("cannot drop column \"{}\", since the table is partitioned by it", command->name));
+    if (std::ranges::contains(catalog::placement_of(table).partition_keys,
+                              pg::call(get_attnum, table, command->name))) {
+      throw Error(
+          sqlstate::kDependentObjectsExist,
+          fmt("cannot drop column \"{}\", since the table is partitioned by it", command->name));
     }
   }
 }
@@ -79,9 +88,10 @@ void check_dropped_columns(const AlterTableStmt* statement) {
 }  // namespace
 
 void register_label_provider() {
-  ::register_label_provider(catalog::kLabelProvider, [](const ObjectAddress* object, const char* label) {
-    pg::entry([&] { check_label(*object, label); });
-  });
+  ::register_label_provider(catalog::kLabelProvider,
+                            [](const ObjectAddress* object, const char* label) {
+                              pg::entry([&] { check_label(*object, label); });
+                            });
 }
 
 void place_new_table(Oid relation) {
@@ -101,7 +111,8 @@ void place_new_table(Oid relation) {
 
 void check_placement_before(Node* statement) {
   if (IsA(statement, CreatedbStmt)) check_template(pg::as<CreatedbStmt>(statement));
-  if (IsA(statement, AlterTableStmt) && !XactReadOnly) check_dropped_columns(pg::as<AlterTableStmt>(statement));
+  if (IsA(statement, AlterTableStmt) && !XactReadOnly)
+    check_dropped_columns(pg::as<AlterTableStmt>(statement));
   if (IsA(statement, SecLabelStmt)) relabel.reset();
 }
 

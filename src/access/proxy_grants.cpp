@@ -9,7 +9,8 @@ namespace {
 
 std::vector<std::pair<RangeVar*, Oid>> tables_in_metastore(const GrantStmt* statement) {
   std::vector<std::pair<RangeVar*, Oid>> found;
-  if (statement->targtype != ACL_TARGET_OBJECT || statement->objtype != OBJECT_TABLE || !catalog::is_installed()) {
+  if (statement->targtype != ACL_TARGET_OBJECT || statement->objtype != OBJECT_TABLE ||
+      !catalog::is_installed()) {
     return found;
   }
   for (RangeVar* name : pg::items<RangeVar>(statement->objects)) {

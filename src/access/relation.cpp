@@ -12,8 +12,8 @@ extern "C" {
 #include <storage/smgr.h>
 }
 
-#include "pg/relation.h"
 #include "history/scan_point.h"
+#include "pg/relation.h"
 #include "table/contents.h"
 #include "table/generation.h"
 #include "table/overlays.h"
@@ -62,10 +62,11 @@ void copy_file(Relation relation, const RelFileLocator* locator) {
 }
 
 void copy_rows(Relation from, Relation to) {
+  history::require_whole_present(from);
   const pg::FreshSnapshot snapshot;
   TupleTableSlot* slot = pg::call(table_slot_create, from, nullptr);
   const CommandId command = pg::call(GetCurrentCommandId, true);
-  for (TableScan scan(from->rd_id, history::pieces_for_scan(from, nullptr)); scan.advance(true);) {
+  for (TableScan scan(from->rd_id, list_pieces(from, nullptr)); scan.advance(true);) {
     pg::check_for_interrupts();
     scan.read(slot);
     overlays::insert(to, {&slot, 1}, command);

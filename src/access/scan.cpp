@@ -23,8 +23,9 @@ struct State {
     if ((flags & SO_TYPE_BITMAPSCAN) != 0) {
       bitmap.emplace(relation, snapshot);
     } else if ((flags & SO_TYPE_TIDSCAN) == 0) {
-      rows.emplace(relation->rd_id, (flags & SO_TYPE_ANALYZE) != 0 ? list_pieces(relation, snapshot)
-                                                                   : history::pieces_for_scan(relation, snapshot));
+      rows.emplace(relation->rd_id, (flags & SO_TYPE_ANALYZE) != 0
+                                        ? list_pieces(relation, snapshot)
+                                        : history::pieces_for_scan(relation, snapshot));
     }
   }
 

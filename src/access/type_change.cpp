@@ -68,14 +68,17 @@ bool is_widening(const TypeChange& change, const std::vector<Oid>& tables) {
     return is_included_in_an_index(table, NameStr(change.column->attname));
   };
   if (std::ranges::any_of(tables, is_included)) return false;
-  if (from == INT2OID) return change.type == INT4OID || change.type == INT8OID;
-  if (from == INT4OID) return change.type == INT8OID;
+  if (from == INT2OID && change.type == INT4OID) return true;
+  if ((from == INT2OID || from == INT4OID) && change.type == INT8OID) return true;
   // PostgreSQL would keep the bits of a default that the column was added with.
   const auto has_missing_value = [&](Oid table) {
     const AttrNumber number = pg::call(get_attnum, table, NameStr(change.column->attname));
     return TupleDescAttr(pg::OpenRelation(table, NoLock)->rd_att, number - 1)->atthasmissing;
   };
-  return from == FLOAT4OID && change.type == FLOAT8OID &&
+  const bool is_to_uint64 =
+      (from == INT2OID || from == INT4OID || from == INT8OID) && change.type == NUMERICOID &&
+      Codec::of(change.type, change.typmod).type == Type{Kind::Decimal, 20, 0};
+  return (is_to_uint64 || (from == FLOAT4OID && change.type == FLOAT8OID)) &&
          std::ranges::none_of(tables, has_missing_value);
 }
 
@@ -84,7 +87,7 @@ void prevent_rewrite(const TypeChange& change) {
   change.definition->cooked_default = pg::call([&] {
     Var* old = makeVar(1, change.column->attnum, change.column->atttypid, -1, InvalidOid, 0);
     return pg::as<Node>(
-        makeRelabelType(&old->xpr, change.type, -1, InvalidOid, COERCE_IMPLICIT_CAST));
+        makeRelabelType(&old->xpr, change.type, change.typmod, InvalidOid, COERCE_IMPLICIT_CAST));
   });
 }
 
@@ -176,10 +179,11 @@ void plan_type_changes(AlterTableStmt* statement) {
     }
   }
   // Should PostgreSQL rewrite for one of the other columns, it copies a relabelled one bit for bit.
-  // That suits integers, but not a real.
+  // That suits only integers.
   const bool are_all_widenings = std::ssize(widenings) == list_length(statement->cmds);
   for (const TypeChange& change : widenings) {
-    if (can_keep_rows && (are_all_widenings || change.type != FLOAT8OID)) prevent_rewrite(change);
+    if (can_keep_rows && (are_all_widenings || change.type == INT4OID || change.type == INT8OID))
+      prevent_rewrite(change);
   }
 }
 

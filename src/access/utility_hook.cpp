@@ -3,6 +3,7 @@
 
 #include "pg/nodes.h"
 #include "pg/relation.h"
+#include "pg/scopes.h"
 
 extern "C" {
 #include <access/xlog.h>
@@ -16,6 +17,7 @@ extern "C" {
 #include "access/proxy_grants.h"
 #include "access/publications.h"
 #include "access/type_change.h"
+#include "history/scan_point.h"
 #include "txn/changes.h"
 
 namespace tarn::access {
@@ -64,6 +66,7 @@ void after(Node* statement) {
     }
     if (!IsA(statement, IndexStmt)) check_not_published(table);
     txn::note(txn::Change::Definition, table);
+    if (!IsA(statement, IndexStmt)) txn::note_layout(pg::OpenRelation(table, NoLock).get());
   }
 }
 
@@ -86,10 +89,22 @@ void on_utility(PlannedStmt* planned, const char* text, bool is_read_only,
   Node* statement = planned->utilityStmt;
   const bool is_watched = table_defined_by(statement) != nullptr || IsA(statement, CreatedbStmt) ||
                           IsA(statement, CreatePublicationStmt) ||
-                          IsA(statement, AlterPublicationStmt) || IsA(statement, GrantStmt) || IsA(statement, SecLabelStmt);
+                          IsA(statement, AlterPublicationStmt) || IsA(statement, GrantStmt) ||
+                          IsA(statement, SecLabelStmt);
 
-  (next_hook != nullptr ? next_hook : standard_ProcessUtility)(
-      planned, text, is_read_only, context, parameters, environment, destination, result);
+  const auto proceed = [&] {
+    (next_hook != nullptr ? next_hook : standard_ProcessUtility)(
+        planned, text, is_read_only, context, parameters, environment, destination, result);
+  };
+  if (IsA(statement, AlterTableStmt) || IsA(statement, AlterDomainStmt) ||
+      IsA(statement, CreateStmt)) {
+    pg::entry([&] {
+      const pg::Assignment in_ddl(history::is_in_ddl, true);
+      pg::call(proceed);
+    });
+  } else {
+    proceed();
+  }
   if (is_watched) pg::entry([&] { after(statement); });
 }
 

@@ -52,7 +52,9 @@ class IndexScan {
     }
     const auto next_column = static_cast<AttrNumber>(keys.size() + 1);
     const auto limit = [&](std::optional<int64_t> bound, StrategyNumber strategy, Oid test) {
-      if (bound) pg::call(ScanKeyInit, &keys.emplace_back(), next_column, strategy, test, Int64GetDatum(*bound));
+      if (bound)
+        pg::call(ScanKeyInit, &keys.emplace_back(), next_column, strategy, test,
+                 Int64GetDatum(*bound));
     };
     limit(lookup.at_most, BTLessEqualStrategyNumber, F_INT8LE);
     limit(lookup.at_least, BTGreaterEqualStrategyNumber, F_INT8GE);

@@ -62,7 +62,9 @@ struct Span {
     return {row.number("begin_snapshot"),
             row.is_null("end_snapshot") ? kLive : row.number("end_snapshot")};
   }
-  [[nodiscard]] bool contains(int64_t snapshot) const { return begin <= snapshot && snapshot < end; }
+  [[nodiscard]] bool contains(int64_t snapshot) const {
+    return begin <= snapshot && snapshot < end;
+  }
 };
 
 // Values for the leading columns of an index. A partial index leaves out the rows that it lacks.

@@ -68,14 +68,13 @@ std::string unmarked_name(const FormData_pg_attribute& form) {
   return pg::call(format_type_with_typemod, form.atttypid, form.atttypmod);
 }
 
-
-
 }  // namespace
 
 std::optional<ColumnType> find_column_type(const std::string& name) {
   constexpr std::string_view kList = "list<";
   if (name.starts_with(kList) && name.ends_with('>') && !name.ends_with(">>")) {
-    const auto element = find_column_type(name.substr(kList.size(), name.size() - kList.size() - 1));
+    const auto element =
+        find_column_type(name.substr(kList.size(), name.size() - kList.size() - 1));
     if (!element) return std::nullopt;
     return ColumnType{name, pg::call(get_array_type, element->type), element->typmod};
   }
@@ -119,7 +118,8 @@ std::vector<TypeMark> type_marks(Relation relation) {
     if (!pg::is_call_of(test, "metastore", "fits")) continue;
     const auto* column = pg::nth<Var>(pg::as<FuncExpr>(test)->args, 0);
     const auto* name = pg::nth<Const>(pg::as<FuncExpr>(test)->args, 1);
-    if (!IsA(column, Var) || column->varattno < 1 || !IsA(name, Const) || name->constisnull) continue;
+    if (!IsA(column, Var) || column->varattno < 1 || !IsA(name, Const) || name->constisnull)
+      continue;
     marks.push_back({constraints->check[i].ccname, column->varattno,
                      std::string(payload_of(name->constvalue))});
   }

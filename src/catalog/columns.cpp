@@ -8,18 +8,14 @@ extern "C" {
 
 #include "catalog/column_types.h"
 #include "catalog/statistics.h"
-#include "pg/scopes.h"
 #include "convert/row_encoder.h"
 #include "pg/nodes.h"
+#include "pg/scopes.h"
 
 namespace tarn::catalog {
 namespace {
 
 Lookup live_columns(int64_t table_id) { return {"pga_column_live", {table_id}}; }
-
-
-
-
 
 std::optional<std::string> default_text(Relation relation, const FormData_pg_attribute& form) {
   if (!form.atthasdef || form.attgenerated != '\0') return std::nullopt;
@@ -109,9 +105,11 @@ void add_columns(SnapshotRun& run, int64_t table_id, Relation relation) {
 
 void sync_columns(SnapshotRun& run, int64_t table_id, Relation relation) {
   const pg::NeutralSettings neutral;
-  const auto begin_change = [&](const char* kind, const std::string& column, pg::JsonObject more = {}) {
-    more.append_range(pg::JsonObject{{"table_name", pg::relation_name(relation)}, {"column_name", column}});
-    run.begin_schema_change(kind, more);
+  const auto begin_change = [&](const char* kind, const std::string& column,
+                                pg::JsonObject more = {}) {
+    more.append_range(
+        pg::JsonObject{{"table_name", pg::relation_name(relation)}, {"column_name", column}});
+    run.begin_schema_change(kind, more, relation->rd_id);
     if (std::string_view(kind) != "alter_column") mark_evolved(table_id);
   };
   CatalogTable columns("pga_column");

@@ -44,7 +44,8 @@ class FileCache {
         read_runs(row), read_file_stats(id, snapshot), id, row.number("memory_bytes"));
     if (row.text("path").contains('/')) file->partition = read_partition_values(id, snapshot);
     if (!row.is_null("source_schema")) {
-      file->outside_schema = {row.number("source_schema"), static_cast<int>(row.number("source_columns"))};
+      file->outside_schema = {row.number("source_schema"),
+                              static_cast<int>(row.number("source_columns"))};
     }
     if (columns_ > kMostColumns) *this = {};
     columns_ += file->columns.size() + 1;
@@ -64,8 +65,6 @@ Stored stored_file(const std::string& folder, const Row& row, Snapshot snapshot)
 }
 
 Stored stored_batch(const Row& row) { return {Span::of(row), nullptr, read_batch(row)}; }
-
-
 
 // After batches up to `end` have been ended.
 void pass_flushed(int64_t table_id, int64_t generation, RowId end) {
@@ -103,11 +102,12 @@ std::vector<Stored> list_ended(const TableEntry& table, int64_t generation, Snap
                                const std::function<bool(int64_t, TransactionId)>& is_wanted) {
   std::vector<Stored> ended;
   const auto add = [&](const char* name, const char* index, const auto& read) {
-    CatalogTable(name, snapshot).scan({index, {generation}}, BackwardScanDirection, [&](const Row& row) {
-      if (!is_wanted(row.number("end_snapshot"), row.writer())) return false;
-      ended.push_back(read(row));
-      return true;
-    });
+    CatalogTable(name, snapshot)
+        .scan({index, {generation}}, BackwardScanDirection, [&](const Row& row) {
+          if (!is_wanted(row.number("end_snapshot"), row.writer())) return false;
+          ended.push_back(read(row));
+          return true;
+        });
   };
   add("pga_data_file", "pga_data_file_ended",
       [&](const Row& row) { return stored_file(table.folder(), row, snapshot); });
@@ -144,7 +144,8 @@ bool is_live(const DataFile& file) {
   return row && row->is_null("end_snapshot");
 }
 
-void end_stored(SnapshotRun& run, int64_t table_id, int64_t generation, std::span<const Stored> ended) {
+void end_stored(SnapshotRun& run, int64_t table_id, int64_t generation,
+                std::span<const Stored> ended) {
   const Cells end{{"end_snapshot", run.snapshot()}};
   CatalogTable files("pga_data_file");
   CatalogTable schedule("pga_files_scheduled_for_deletion");
@@ -153,7 +154,8 @@ void end_stored(SnapshotRun& run, int64_t table_id, int64_t generation, std::spa
   RowId end_of_batches = 0;
   for (const Stored& stored : ended) {
     if (!stored.file) {
-      const Row row = batches.one({"tarn_inlined_batch_live", {generation, stored.batch.ids.first}});
+      const Row row =
+          batches.one({"tarn_inlined_batch_live", {generation, stored.batch.ids.first}});
       batches.update(row, end);
       pg::call(heap_freetuple, row.tuple());
       end_of_batches = std::max(end_of_batches, stored.batch.ids.end());
@@ -196,8 +198,10 @@ void add_file(SnapshotRun& run, const TableEntry& table, int64_t generation, con
                 {"row_id_runs", format_runs(file.ids)},
                 {"memory_bytes", file.memory_bytes},
                 {"is_moved", is_moved},
-                {"source_schema", file.outside_schema.transform([](OutsideSchema s) { return s.fingerprint; })},
-                {"source_columns", file.outside_schema.transform([](OutsideSchema s) { return s.columns; })}});
+                {"source_schema",
+                 file.outside_schema.transform([](OutsideSchema s) { return s.fingerprint; })},
+                {"source_columns",
+                 file.outside_schema.transform([](OutsideSchema s) { return s.columns; })}});
   add_partition_values(table_id, id, file.partition);
   const ColumnIds columns = column_ids(table_id);
   add_file_stats(id, columns, file.columns);

@@ -46,6 +46,7 @@ void add_batch(SnapshotRun& run, int64_t table_id, int64_t generation, const Row
 
 [[nodiscard]] bool is_live(const DataFile& file);
 // Files are also scheduled for deletion.
-void end_stored(SnapshotRun& run, int64_t table_id, int64_t generation, std::span<const Stored> ended);
+void end_stored(SnapshotRun& run, int64_t table_id, int64_t generation,
+                std::span<const Stored> ended);
 
 }  // namespace tarn::catalog

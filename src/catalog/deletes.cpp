@@ -43,7 +43,8 @@ void visit_deletes(int64_t generation, int64_t ended_after, Snapshot snapshot,
   };
   const CatalogTable table(kTable, snapshot);
   table.scan({kIndex, {generation}}, read);
-  table.scan({.index = "tarn_delete_ended", .keys = {generation}, .at_least = ended_after + 1}, read);
+  table.scan({.index = "tarn_delete_ended", .keys = {generation}, .at_least = ended_after + 1},
+             read);
 }
 
 Deletion DeleteLookup::Record::of(RowId id) const {
@@ -136,12 +137,13 @@ void add_deletes(SnapshotRun& run, int64_t table_id, int64_t generation, const I
   });
   flush();
   count_deleted_rows(table_id, ids.size());
-  }
+}
 
 void drop_deletes(SnapshotRun& run, int64_t table_id, int64_t generation, const IdSet& dropped) {
   CatalogTable table(kTable);
   std::map<int64_t, std::vector<Row>> buckets;
-  for (const Row& row : table.all({kIndex, {generation}})) buckets[row.number("bucket")].push_back(row);
+  for (const Row& row : table.all({kIndex, {generation}}))
+    buckets[row.number("bucket")].push_back(row);
   for (const auto& [bucket, records] : buckets) {
     const bool loses_rows = dropped.count_in(RowIds({bucket * kIdsPerBucket, kIdsPerBucket})) > 0;
     if (!loses_rows && records.size() <= kMostSingleRecords) continue;
@@ -169,7 +171,8 @@ int64_t count_mergeable_deletes(int64_t generation, Snapshot snapshot) {
     ++records[row.number("bucket")];
   });
   int64_t count = 0;
-  for (const size_t each : records | std::views::values) count += each > kMostSingleRecords ? each : 0;
+  for (const size_t each : records | std::views::values)
+    count += each > kMostSingleRecords ? each : 0;
   return count;
 }
 

@@ -46,7 +46,8 @@ Folder register_folder(Folder folder) {
       throw Error(sqlstate::kDuplicateObject, fmt("folder \"{}\" already exists", other.name));
     }
     if (other.storage == folder.storage && other.path == folder.path) {
-      throw Error(sqlstate::kDuplicateObject, fmt("folder \"{}\" already has that path", other.name));
+      throw Error(sqlstate::kDuplicateObject,
+                  fmt("folder \"{}\" already has that path", other.name));
     }
   }
   folder.proxy = create_proxy_table();

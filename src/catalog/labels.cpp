@@ -6,6 +6,7 @@ extern "C" {
 #include <catalog/pg_rewrite.h>
 #include <catalog/pg_seclabel.h>
 #include <commands/seclabel.h>
+#include <rewrite/rewriteHandler.h>
 }
 
 #include "convert/codec.h"
@@ -32,9 +33,11 @@ void scan_catalog(Oid catalog, Oid index, std::array<std::pair<AttrNumber, Oid>,
   const pg::OpenRelation relation(catalog, AccessShareLock);
   std::array<ScanKeyData, 2> keys{};
   for (size_t i = 0; const auto& [column, oid] : values) {
-    pg::call(ScanKeyInit, &keys[i++], column, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(oid));
+    pg::call(ScanKeyInit, &keys[i++], column, BTEqualStrategyNumber, F_OIDEQ,
+             ObjectIdGetDatum(oid));
   }
-  SysScanDesc scan = pg::call(systable_beginscan, relation.get(), index, true, nullptr, 2, keys.data());
+  SysScanDesc scan =
+      pg::call(systable_beginscan, relation.get(), index, true, nullptr, 2, keys.data());
   while (HeapTuple tuple = pg::call(systable_getnext, scan)) visit(tuple, relation->rd_att);
   pg::call(systable_endscan, scan);
 }
@@ -42,17 +45,18 @@ void scan_catalog(Oid catalog, Oid index, std::array<std::pair<AttrNumber, Oid>,
 // By attribute number, 0 for the table's own.
 std::map<int, std::string> labels_of(Oid table) {
   std::map<int, std::string> labels;
-  scan_catalog(SecLabelRelationId, SecLabelObjectIndexId,
-               {{{Anum_pg_seclabel_objoid, table}, {Anum_pg_seclabel_classoid, RelationRelationId}}},
-               [&](HeapTuple tuple, TupleDesc descriptor) {
-                 const auto field = [&](int number) {
-                   bool is_null = false;
-                   return pg::call(heap_getattr, tuple, number, descriptor, &is_null);
-                 };
-                 if (payload_of(field(Anum_pg_seclabel_provider)) != kLabelProvider) return;
-                 labels.emplace(DatumGetInt32(field(Anum_pg_seclabel_objsubid)),
-                                payload_of(field(Anum_pg_seclabel_label)));
-               });
+  scan_catalog(
+      SecLabelRelationId, SecLabelObjectIndexId,
+      {{{Anum_pg_seclabel_objoid, table}, {Anum_pg_seclabel_classoid, RelationRelationId}}},
+      [&](HeapTuple tuple, TupleDesc descriptor) {
+        const auto field = [&](int number) {
+          bool is_null = false;
+          return pg::call(heap_getattr, tuple, number, descriptor, &is_null);
+        };
+        if (payload_of(field(Anum_pg_seclabel_provider)) != kLabelProvider) return;
+        labels.emplace(DatumGetInt32(field(Anum_pg_seclabel_objsubid)),
+                       payload_of(field(Anum_pg_seclabel_label)));
+      });
   return labels;
 }
 
@@ -113,22 +117,37 @@ void set_storage(Oid table, const std::string& storage) {
   set_label({RelationRelationId, table, 0}, kStorageKey, storage);
 }
 
-void mark_view(Oid view) { set_label({RelationRelationId, view, 0}, "view", "all columns");
+Oid table_of_view(Oid view) {
+  if (pg::call(get_rel_relkind, view) != RELKIND_VIEW || !has_label({RelationRelationId, view, 0}))
+    return InvalidOid;
+  const pg::OpenRelation relation(view, AccessShareLock);
+  const List* entries = pg::call(get_view_query, relation.get())->rtable;
+  const Oid table =
+      list_length(entries) == 1 ? linitial_node(RangeTblEntry, entries)->relid : InvalidOid;
+  return pg::is_lake_table(table) ? table : InvalidOid;
+}
+
+void mark_view(Oid view, bool is_marked) {
+  const ObjectAddress object{RelationRelationId, view, 0};
+  if (is_marked) {
+    set_label(object, "view", "all columns");
+  } else {
+    pg::call(SetSecurityLabel, &object, kLabelProvider, nullptr);
+  }
   pg::call(CommandCounterIncrement);
 }
 
 std::vector<Oid> views_of(Oid table) {
   std::set<Oid> views;
-  scan_catalog(DependRelationId, DependReferenceIndexId,
-               {{{Anum_pg_depend_refclassid, RelationRelationId}, {Anum_pg_depend_refobjid, table}}},
-               [&](HeapTuple tuple, TupleDesc /*descriptor*/) {
-                 const auto* dependency = static_cast<Form_pg_depend>(GETSTRUCT(tuple));
-                 if (dependency->classid != RewriteRelationId) return;
-                 views.insert(relation_of_rule(dependency->objid));
-               });
-  std::erase_if(views, [](Oid view) {
-    return pg::call(get_rel_relkind, view) != RELKIND_VIEW || !has_label({RelationRelationId, view, 0});
-  });
+  scan_catalog(
+      DependRelationId, DependReferenceIndexId,
+      {{{Anum_pg_depend_refclassid, RelationRelationId}, {Anum_pg_depend_refobjid, table}}},
+      [&](HeapTuple tuple, TupleDesc /*descriptor*/) {
+        const auto* dependency = static_cast<Form_pg_depend>(GETSTRUCT(tuple));
+        if (dependency->classid != RewriteRelationId) return;
+        views.insert(relation_of_rule(dependency->objid));
+      });
+  std::erase_if(views, [&](Oid view) { return table_of_view(view) != table; });
   return {std::from_range, views};
 }
 

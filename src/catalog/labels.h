@@ -36,7 +36,9 @@ void forget_placement(Oid table);
 // The value in a label that a user gives to a table or a column. Throws if it is malformed.
 [[nodiscard]] std::string parse_label(const ObjectAddress& object, const char* label);
 
-void mark_view(Oid view);
+void mark_view(Oid view, bool is_marked);
+// InvalidOid for anything but a marked view.
+[[nodiscard]] Oid table_of_view(Oid view);
 // The marked views of a table.
 [[nodiscard]] std::vector<Oid> views_of(Oid table);
 

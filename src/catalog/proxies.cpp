@@ -114,7 +114,8 @@ void drop_proxy(int64_t proxy_id) {
 
 void drop_all_proxies() {
   const CatalogTable proxies("pga_proxy_table");
-  for (const Row& row : proxies.all({"pga_proxy_table_pkey"})) drop_proxy(row.number("proxy_table_id"));
+  for (const Row& row : proxies.all({"pga_proxy_table_pkey"}))
+    drop_proxy(row.number("proxy_table_id"));
 }
 
 void drop_proxy_table(Oid table) {

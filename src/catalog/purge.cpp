@@ -83,7 +83,8 @@ std::vector<std::string> purge(const GenerationEntry& generation, const PurgeLim
     });
   }
   CatalogTable generations("tarn_generation");
-  if (const auto row = removable_row(generations, generation, limit); row && !has_ended_rows(generation.id)) {
+  if (const auto row = removable_row(generations, generation, limit);
+      row && !has_ended_rows(generation.id)) {
     newest_end = generation.span.end;
     generations.remove(*row);
   }

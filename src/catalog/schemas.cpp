@@ -29,7 +29,7 @@ int64_t add_schema(SnapshotRun& run, Oid schema) {
 int64_t ensure_schema(SnapshotRun& run, Oid schema) {
   if (const auto id = find_schema(schema)) return *id;
   const std::string name = pg::call(get_namespace_name, schema);
-  run.begin_schema_change("add_schema", {{"schema_name", name}});
+  run.begin_schema_change("add_schema", {{"schema_name", name}}, schema);
   const int64_t id = add_schema(run, schema);
   run.record("created_schema:" + enclose(name, '"'));
   return id;
@@ -47,7 +47,7 @@ void sync_schemas(SnapshotRun& run, const std::vector<Oid>& schemas) {
       if (row.text("schema_name") != name) renamed.emplace_back(row, name);
       continue;
     }
-    run.begin_schema_change("remove_schema", {{"schema_name", row.text("schema_name")}});
+    run.begin_schema_change("remove_schema", {{"schema_name", row.text("schema_name")}}, schema);
     versions.update(row, {{"end_snapshot", run.snapshot()}});
     registry.remove(entry);
     drop_proxy(row.number("proxy_table_id"));

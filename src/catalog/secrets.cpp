@@ -59,7 +59,8 @@ storage::S3Config s3_config_for(const std::string& location) {
     throw Error(sqlstate::kUndefinedObject, fmt("there is no S3 secret for \"{}\"", location), {},
                 "Create one with duckdb.create_simple_secret().");
   }
-  options.insert_range(read_options(pg::call(GetUserMapping, server->owner, server->serverid)->options));
+  options.insert_range(
+      read_options(pg::call(GetUserMapping, server->owner, server->serverid)->options));
   options.try_emplace("region", "us-east-1");
   options.try_emplace("endpoint", fmt("s3.{}.amazonaws.com", options["region"]));
   return {.key_id = options["key_id"],

@@ -14,11 +14,10 @@ namespace {
 // A column of the access method, which nothing else locks.
 constexpr uint16 kCommitLock = 1;
 
-
-
 }  // namespace
 
-SnapshotRun::SnapshotRun() {
+SnapshotRun::SnapshotRun(std::set<Oid> logged_by_calls)
+    : logged_by_calls_(std::move(logged_by_calls)) {
   pg::call(LockDatabaseObject, AccessMethodRelationId, pg::lake_access_method(), kCommitLock,
            ExclusiveLock);
   time_ = GetCurrentTimestamp();

@@ -11,7 +11,7 @@ namespace tarn::catalog {
 
 class SnapshotRun {
  public:
-  SnapshotRun();
+  explicit SnapshotRun(std::set<Oid> logged_by_calls = {});
 
   // These change the counters that the next snapshot records.
   int64_t new_catalog_id() { return ++catalog_id_; }
@@ -20,10 +20,12 @@ class SnapshotRun {
 
   // Logs the call of a metastore function.
   void log(const char* kind, const pg::JsonObject& arguments);
-  // Also raises schema_version. DDL logs as the function that does the same.
-  void begin_schema_change(const char* kind, const pg::JsonObject& arguments) {
+  // Also raises schema_version. DDL logs as the function that does the same, unless calls on its
+  // `object` log themselves.
+  void begin_schema_change(const char* kind, const pg::JsonObject& arguments,
+                           Oid object = InvalidOid) {
     ++schema_version_;
-    log(kind, arguments);
+    if (!logged_by_calls_.contains(object)) log(kind, arguments);
   }
 
   // The id of the snapshot that record() makes next.
@@ -35,6 +37,7 @@ class SnapshotRun {
  private:
   CatalogTable snapshots_{"pga_snapshot"};
   CatalogTable changes_{"pga_snapshot_changes"};
+  std::set<Oid> logged_by_calls_;
   int64_t time_;
   int64_t snapshot_id_ = -1;
   int64_t schema_version_ = 0;

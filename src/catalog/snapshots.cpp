@@ -19,7 +19,8 @@ TimestampTz Timeline::time_of(int64_t id) const {
 
 int64_t Timeline::last_at(TimestampTz time) const {
   const auto ids = std::views::iota(int64_t{0}, newest_ + 1);
-  const auto later = std::ranges::upper_bound(ids, time, {}, [&](int64_t id) { return time_of(id); });
+  const auto later =
+      std::ranges::upper_bound(ids, time, {}, [&](int64_t id) { return time_of(id); });
   return static_cast<int64_t>(later - ids.begin()) - 1;
 }
 

@@ -18,8 +18,10 @@ void read_bounds(const Row& row, Type type, ColumnStats& stats) {
 }
 
 Cells empty_table() {
-  return {
-      {"record_count", int64_t{0}}, {"next_row_id", int64_t{0}}, {"file_size_bytes", int64_t{0}}, {"flushed_below", int64_t{0}}};
+  return {{"record_count", int64_t{0}},
+          {"next_row_id", int64_t{0}},
+          {"file_size_bytes", int64_t{0}},
+          {"flushed_below", int64_t{0}}};
 }
 
 Cells column_cells(const ColumnStats& stats, Type type) {
@@ -63,7 +65,8 @@ FileColumns read_file_stats(int64_t file_id, Snapshot snapshot) {
               .bytes = row.number("column_size")};
     read_bounds(row, column.type, column.stats);
     if (const auto reading = row.optional_text("source_reading")) {
-      column.outside = {small("source_position"), static_cast<OutsideColumn::Reading>(reading->at(0))};
+      column.outside = {small("source_position"),
+                        static_cast<OutsideColumn::Reading>(reading->at(0))};
     }
     if (row.is_null("max_scale")) return;
     column.stats.digits = {small("integer_digits"), small("min_scale"), small("max_scale")};
@@ -108,7 +111,8 @@ void add_file_stats(int64_t file_id, const ColumnIds& ids, const FileColumns& co
                              {"max_scale", digits(&Digits::max_scale)}});
     if (column.outside) {
       cells.emplace_back("source_position", column.outside->position);
-      cells.emplace_back("source_reading", std::string(1, std::to_underlying(column.outside->reading)));
+      cells.emplace_back("source_reading",
+                         std::string(1, std::to_underlying(column.outside->reading)));
     }
     table.insert(cells);
   }
@@ -121,7 +125,8 @@ void extend_table_stats(int64_t table_id, const ColumnIds& ids, const RowIds& ro
   tables.update(table, {{"record_count", table.number("record_count") + rows.size()},
                         {"next_row_id", std::max(table.number("next_row_id"), rows.end())},
                         {"file_size_bytes", table.number("file_size_bytes") + bytes},
-                        {"flushed_below", std::min(table.number("flushed_below"), bytes == 0 ? rows.first() : INT64_MAX)}});
+                        {"flushed_below", std::min(table.number("flushed_below"),
+                                                   bytes == 0 ? rows.first() : INT64_MAX)}});
 
   CatalogTable column_stats("pga_table_column_stats");
   for (const auto& [field, column_id] : ids) {

@@ -18,7 +18,8 @@ Lookup registered(const std::string& name) { return {"tarn_storage_pkey", {name}
 Lookup live(const std::string& name) { return {"pga_storage_storage_name_idx", {name}}; }
 
 void lock(LOCKMODE mode) {
-  pg::call(LockDatabaseObject, AccessMethodRelationId, pg::lake_access_method(), kStoragesLock, mode);
+  pg::call(LockDatabaseObject, AccessMethodRelationId, pg::lake_access_method(), kStoragesLock,
+           mode);
 }
 
 std::string uri_of(const std::string& folder) {
@@ -114,7 +115,8 @@ void register_storage(const NewStorage& added) {
   if (taken_by) {
     throw Error(sqlstate::kDuplicateObject, fmt("storage \"{}\" already has that URI", *taken_by));
   }
-  registry.insert({{"storage_name", added.name}, {"location", location}, {"tmp_location", tmp_location}});
+  registry.insert(
+      {{"storage_name", added.name}, {"location", location}, {"tmp_location", tmp_location}});
 }
 
 void add_storage(SnapshotRun& run, const NewStorage& added) {

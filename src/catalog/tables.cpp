@@ -65,17 +65,17 @@ std::vector<Oid> list_relations() {
   return relations;
 }
 
-TableEntry add_table(SnapshotRun& run, Relation relation, const NewTable& table) {
-  const std::string& path = table.path;
+TableEntry add_table(SnapshotRun& run, Relation relation, const std::string& path,
+                     bool was_converted) {
   const Placement placement = placement_of(relation->rd_id);
   const int64_t storage = storage_id(placement.storage);
   const Oid schema = RelationGetNamespace(relation);
   const int64_t schema_id = ensure_schema(run, schema);
   const std::string name = pg::relation_name(relation);
-  pg::JsonObject arguments{{"table_name", pg::qualified_name(relation->rd_id)},
-                           {"storage_name", placement.storage}};
-  arguments.append_range(table.arguments);
-  run.begin_schema_change("add_table", arguments);
+  run.begin_schema_change(
+      "add_table",
+      {{"table_name", pg::qualified_name(relation->rd_id)}, {"storage_name", placement.storage}},
+      relation->rd_id);
   const int64_t id = run.new_catalog_id();
   CatalogTable("pga_table")
       .insert({{"table_id", id},
@@ -88,8 +88,12 @@ TableEntry add_table(SnapshotRun& run, Relation relation, const NewTable& table)
                {"was_evolution", false},
                {"proxy_table_id", create_proxy(ProxyKind::Table, name)}});
   CatalogTable("tarn_table")
-      .insert({{"relation", relation->rd_id}, {"table_id", id}, {"path", path}, {"storage_id", storage},
-               {"begin_snapshot", run.snapshot()}, {"was_converted", table.was_converted}});
+      .insert({{"relation", relation->rd_id},
+               {"table_id", id},
+               {"path", path},
+               {"storage_id", storage},
+               {"begin_snapshot", run.snapshot()},
+               {"was_converted", was_converted}});
   if (storage != kDefaultStorageId) set_uses_outside_storages(true);
   add_table_stats(id);
   run.record(fmt("created_table:{}.{}", enclose(pg::call(get_namespace_name, schema), '"'),
@@ -109,7 +113,7 @@ void remove_table(SnapshotRun& run, Oid relation) {
   const Row entry = registry.one(by_relation(relation));
   const int64_t id = entry.number("table_id");
   const Row row = versions.one(live_version(id));
-  run.begin_schema_change("remove_table", {{"table_name", row.text("table_name")}});
+  run.begin_schema_change("remove_table", {{"table_name", row.text("table_name")}}, relation);
   end_generation(run, *find_table(relation));
   end_partition_keys(run, id);
   end_columns(run, id);
@@ -139,7 +143,7 @@ void sync_placement(SnapshotRun& run, Oid relation) {
   sync_partition_keys(run, id, placement.partition_keys);
 }
 
-void set_view_sql(int64_t table_id, const std::string& sql) {
+void set_view_sql(int64_t table_id, const std::optional<std::string>& sql) {
   CatalogTable versions("pga_table");
   versions.update(versions.one(live_version(table_id)), {{"view_sql", sql}});
 }
@@ -167,8 +171,10 @@ void sync_table_names(SnapshotRun& run, const std::vector<Oid>& relations) {
   int64_t snapshot = run.snapshot();
   for (const Rename& rename : renames) versions.update(rename.row, {{"end_snapshot", snapshot++}});
   for (Rename& rename : renames) {
-    run.begin_schema_change("rename_table", {{"table_name", rename.row.text("table_name")},
-                                             {"new_table_name", pg::qualified_name(rename.relation)}});
+    run.begin_schema_change("rename_table",
+                            {{"table_name", rename.row.text("table_name")},
+                             {"new_table_name", pg::qualified_name(rename.relation)}},
+                            rename.relation);
     rename.name.emplace_back("begin_snapshot", run.snapshot());
     rename.name.emplace_back("was_evolution", true);
     versions.insert_changed(rename.row, rename.name);

@@ -26,12 +26,9 @@ struct TableEntry {
 [[nodiscard]] Oid relation_with_proxy(int64_t proxy_id);
 [[nodiscard]] std::vector<Oid> list_relations();
 
-struct NewTable {
-  std::string path;  // a new UUID and a slash
-  bool was_converted;
-  pg::JsonObject arguments;  // more of them, for the log
-};
-TableEntry add_table(SnapshotRun& run, Relation relation, const NewTable& table);
+// `path` is a new UUID and a slash.
+TableEntry add_table(SnapshotRun& run, Relation relation, const std::string& path,
+                     bool was_converted);
 
 void drop_proxy_of_table(int64_t table_id);
 void remove_table(SnapshotRun& run, Oid relation);
@@ -42,6 +39,6 @@ void sync_table_names(SnapshotRun& run, const std::vector<Oid>& relations);
 void sync_placement(SnapshotRun& run, Oid relation);
 
 // In place. Needs the commit lock.
-void set_view_sql(int64_t table_id, const std::string& sql);
+void set_view_sql(int64_t table_id, const std::optional<std::string>& sql);
 
 }  // namespace tarn::catalog

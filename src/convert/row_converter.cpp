@@ -37,7 +37,8 @@ RowConverter::RowConverter(TupleDesc from, TupleDesc to, bool is_utf8)
   for (int i = 0; i < std::min(from->natts, to->natts); ++i) {
     const FormData_pg_attribute& before = *TupleDescAttr(from, i);
     const FormData_pg_attribute& after = *TupleDescAttr(to, i);
-    if (after.attisdropped || (before.atttypid == after.atttypid && before.atttypmod == after.atttypmod)) {
+    if (after.attisdropped ||
+        (before.atttypid == after.atttypid && before.atttypmod == after.atttypmod)) {
       continue;
     }
     casts_[i] = pg::call(prepare_cast, before, after);

@@ -5,6 +5,7 @@ extern "C" {
 }
 
 #include "base/bytes.h"
+#include "convert/numeric.h"
 #include "pg/guard.h"
 
 namespace tarn {
@@ -31,8 +32,7 @@ void add_counted(std::string& bytes, const std::string& part) {
 
 char width_of(TupleDesc descriptor, int index) {
   const CompactAttribute* column = TupleDescCompactAttr(descriptor, index);
-  const bool is_narrow = column->attbyval && (column->attlen == 2 || column->attlen == 4);
-  return static_cast<char>(is_narrow ? column->attlen : 0);
+  return static_cast<char>(column->attbyval && column->attlen > 1 ? column->attlen : 0);
 }
 
 }  // namespace
@@ -99,7 +99,9 @@ void RowPack::deform_widened(HeapTuple tuple, TupleDesc descriptor, Datum* value
     for (int i = 0; i < stored; ++i) {
       if (widths_[i] == 0) continue;
       TupleDescAttr(narrow, i)->attlen = static_cast<unsigned char>(widths_[i]);
-      TupleDescAttr(narrow, i)->attalign = widths_[i] == 2 ? TYPALIGN_SHORT : TYPALIGN_INT;
+      TupleDescAttr(narrow, i)->attbyval = true;
+      TupleDescAttr(narrow, i)->attalign =
+          std::array{TYPALIGN_SHORT, TYPALIGN_INT, TYPALIGN_DOUBLE}[widths_[i] / 4];
       populate_compact_attribute(narrow, i);
     }
     heap_deform_tuple(tuple, narrow, values, nulls);
@@ -108,9 +110,11 @@ void RowPack::deform_widened(HeapTuple tuple, TupleDesc descriptor, Datum* value
       const FormData_pg_attribute* column = TupleDescAttr(descriptor, i);
       if (i >= stored) {
         values[i] = getmissingattr(descriptor, i + 1, &nulls[i]);
-      } else if (widths_[i] != 0 && !column->attisdropped &&
-                 getBaseType(column->atttypid) == FLOAT8OID) {
-        values[i] = Float8GetDatum(DatumGetFloat4(values[i]));
+      } else if (widths_[i] != 0 && widths_[i] != column->attlen && !column->attisdropped &&
+                 !nulls[i]) {
+        const Oid type = getBaseType(column->atttypid);
+        if (type == FLOAT8OID) values[i] = Float8GetDatum(DatumGetFloat4(values[i]));
+        if (type == NUMERICOID) values[i] = decimal_to_numeric({DatumGetInt64(values[i])});
       }
     }
   });

@@ -28,7 +28,7 @@ class RowPack {
  private:
   void deform_widened(HeapTuple tuple, TupleDesc descriptor, Datum* values, bool* nulls) const;
 
-  std::string widths_;  // a byte for each column: 2 or 4 if it could be widened, else 0
+  std::string widths_;  // a byte for each column: 2, 4 or 8 if it could be widened, else 0
   std::deque<std::string> tuples_;
   size_t memory_ = 0;
 };

@@ -1,12 +1,12 @@
 #include "engine/database.h"
 
 #include "base/format.h"
+#include "base/signals.h"
 #include "engine/division.h"
 #include "engine/feed.h"
 #include "engine/float_functions.h"
 #include "engine/json_function.h"
 #include "engine/row_mask.h"
-#include "base/signals.h"
 
 namespace tarn::engine {
 namespace {
@@ -89,7 +89,8 @@ void Connection::check(duckdb_result* result) {
   if (!s3) throw EngineError(type, message);
   // The lines after the first are about the credentials.
   const std::string_view words = message;
-  throw EngineError(type, s3->without_credentials(std::string(words.substr(0, words.find('\n')))).c_str());
+  throw EngineError(
+      type, s3->without_credentials(std::string(words.substr(0, words.find('\n')))).c_str());
 }
 
 }  // namespace tarn::engine

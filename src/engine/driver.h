@@ -3,7 +3,6 @@
 // The work must never call PostgreSQL.
 #pragma once
 
-
 #include <functional>
 #include <memory>
 #include <stop_token>

@@ -10,8 +10,11 @@ Error describe(duckdb_error_type type, const char* message) {
       return {sqlstate::kOutOfMemory, "the lake engine ran out of memory",
               detail.substr(0, detail.find('\n')),
               "Raise tarn.memory_limit or lower tarn.threads."};
-    case DUCKDB_ERROR_IO:
     case DUCKDB_ERROR_HTTP:
+      if (detail.contains("HTTP 404"))
+        return {sqlstate::kUndefinedFile, "a lake file is missing", detail};
+      [[fallthrough]];
+    case DUCKDB_ERROR_IO:
       return {sqlstate::kIoError, "the lake engine could not read or write a file", detail};
     default:
       return {sqlstate::kExternalRoutineFailed, "the lake engine failed", detail};

@@ -15,6 +15,8 @@
 namespace tarn::engine {
 namespace {
 
+constexpr std::string_view kUtc = "+00:00";
+
 // Gives the JSON of a row of one vector.
 using Printer = std::function<std::string(size_t row)>;
 
@@ -58,7 +60,7 @@ Printer instant_printer(Vector values, duckdb_value (*create)(T), std::string_vi
   return [=](size_t row) { return json_instant(create(values.at<T>(row)), zone); };
 }
 
-Printer printer_of(Vector values, const LogicalType& type);
+Printer printer_of(Vector values, const LogicalType& type, bool is_utc);
 
 Printer sequence_printer(Vector lists, std::string_view brackets, Printer element) {
   return [=, element = std::move(element)](size_t row) {
@@ -67,25 +69,27 @@ Printer sequence_printer(Vector lists, std::string_view brackets, Printer elemen
   };
 }
 
-Printer map_printer(Vector maps, const LogicalType& type) {
+Printer map_printer(Vector maps, const LogicalType& type, bool is_utc) {
   const Vector entries = maps.elements();
-  const Printer key = printer_of(entries.member(0), LogicalType(duckdb_map_type_key_type(type.get())));
+  const Printer key =
+      printer_of(entries.member(0), LogicalType(duckdb_map_type_key_type(type.get())), is_utc);
   const Printer value =
-      printer_of(entries.member(1), LogicalType(duckdb_map_type_value_type(type.get())));
+      printer_of(entries.member(1), LogicalType(duckdb_map_type_value_type(type.get())), is_utc);
   return sequence_printer(maps, "{}", [=](size_t row) {
     const std::string name = key(row);
     return fmt("{}:{}", name.starts_with('"') ? name : json_string(name), value(row));
   });
 }
 
-Printer struct_printer(Vector structs, const LogicalType& type) {
+Printer struct_printer(Vector structs, const LogicalType& type, bool is_utc) {
   std::vector<std::pair<std::string, Printer>> members;
   for (idx_t i = 0; i < duckdb_struct_type_child_count(type.get()); ++i) {
     const std::unique_ptr<char, decltype(&duckdb_free)> name(
         duckdb_struct_type_child_name(type.get(), i), duckdb_free);
     members.emplace_back(
         json_string(name.get()),
-        printer_of(structs.member(i), LogicalType(duckdb_struct_type_child_type(type.get(), i))));
+        printer_of(structs.member(i), LogicalType(duckdb_struct_type_child_type(type.get(), i)),
+                   is_utc));
   }
   return [members = std::move(members)](size_t row) {
     const auto print = [&](const auto& member) { return member.first + ':' + member.second(row); };
@@ -93,7 +97,7 @@ Printer struct_printer(Vector structs, const LogicalType& type) {
   };
 }
 
-Printer value_printer(Vector values, const LogicalType& type) {
+Printer value_printer(Vector values, const LogicalType& type, bool is_utc) {
   switch (duckdb_get_type_id(type.get())) {
     case DUCKDB_TYPE_BOOLEAN:
       return [=](size_t row) { return values.at<bool>(row) ? "true" : "false"; };
@@ -133,27 +137,33 @@ Printer value_printer(Vector values, const LogicalType& type) {
     case DUCKDB_TYPE_TIME_TZ:
       return instant_printer(values, duckdb_create_time_tz_value);
     case DUCKDB_TYPE_TIMESTAMP:
-      return instant_printer(values, duckdb_create_timestamp);
+      return instant_printer(values, duckdb_create_timestamp, is_utc ? kUtc : "");
     case DUCKDB_TYPE_TIMESTAMP_NS:
       return instant_printer(values, duckdb_create_timestamp_ns);
     case DUCKDB_TYPE_TIMESTAMP_TZ:
-      return instant_printer(values, duckdb_create_timestamp, "+00:00");
+      return instant_printer(values, duckdb_create_timestamp, kUtc);
     case DUCKDB_TYPE_UUID:
       return [=](size_t row) {
         return json_string(format_uuid(bytes_of(uuid_bytes(values.at<Int128>(row)))));
       };
     case DUCKDB_TYPE_VARCHAR:
+      if (std::unique_ptr<char, decltype(&duckdb_free)>(duckdb_logical_type_get_alias(type.get()),
+                                                        duckdb_free)) {
+        return [=](size_t row) { return std::string(values.string(row)); };  // it is JSON already
+      }
       return [=](size_t row) { return json_string(values.string(row)); };
     case DUCKDB_TYPE_BLOB:
-      return [=](size_t row) { return json_string("\\x" + ascii_lower(to_hex(values.string(row)))); };
+      return
+          [=](size_t row) { return json_string("\\x" + ascii_lower(to_hex(values.string(row)))); };
     case DUCKDB_TYPE_LIST:
       return sequence_printer(
           values, "[]",
-          printer_of(values.elements(), LogicalType(duckdb_list_type_child_type(type.get()))));
+          printer_of(values.elements(), LogicalType(duckdb_list_type_child_type(type.get())),
+                     is_utc));
     case DUCKDB_TYPE_MAP:
-      return map_printer(values, type);
+      return map_printer(values, type, is_utc);
     case DUCKDB_TYPE_STRUCT:
-      return struct_printer(values, type);
+      return struct_printer(values, type, is_utc);
     default:
       return [](size_t /*row*/) -> std::string {
         throw Error(sqlstate::kFeatureNotSupported, "a nested value of this type is not supported");
@@ -161,8 +171,8 @@ Printer value_printer(Vector values, const LogicalType& type) {
   }
 }
 
-Printer printer_of(Vector values, const LogicalType& type) {
-  return [values, print = value_printer(values, type)](size_t row) {
+Printer printer_of(Vector values, const LogicalType& type, bool is_utc) {
+  return [values, print = value_printer(values, type, is_utc)](size_t row) {
     return values.is_null(row) ? "null" : print(row);
   };
 }
@@ -170,7 +180,8 @@ Printer printer_of(Vector values, const LogicalType& type) {
 void to_json(duckdb_function_info /*info*/, duckdb_data_chunk input, duckdb_vector output) {
   duckdb_vector argument = duckdb_data_chunk_get_vector(input, 0);
   const Vector values(argument);
-  const Printer print = printer_of(values, LogicalType(duckdb_vector_get_column_type(argument)));
+  const Printer print = printer_of(values, LogicalType(duckdb_vector_get_column_type(argument)),
+                                   Vector(duckdb_data_chunk_get_vector(input, 1)).at<bool>(0));
   for (size_t row = 0; row < duckdb_data_chunk_get_size(input); ++row) {
     if (values.is_null(row)) {
       set_null(output, row);
@@ -184,7 +195,8 @@ void to_json(duckdb_function_info /*info*/, duckdb_data_chunk input, duckdb_vect
 }  // namespace
 
 void register_json_function(duckdb_connection connection) {
-  define_function(connection, "tarn_json", std::array{DUCKDB_TYPE_ANY}, {Kind::Json}, to_json);
+  define_function(connection, "tarn_json", std::array{DUCKDB_TYPE_ANY, DUCKDB_TYPE_BOOLEAN},
+                  {Kind::Json}, to_json);
 }
 
 }  // namespace tarn::engine

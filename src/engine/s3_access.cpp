@@ -43,7 +43,8 @@ void Database::read_s3(const storage::S3Config& config) {
   run(fmt("SET GLOBAL http_timeout = {}", config.timeout_seconds));
   try {
     // Every key is given, or the engine would take it from the environment.
-    run(fmt("CREATE OR REPLACE SECRET tarn (TYPE s3, KEY_ID {}, SECRET {}, SESSION_TOKEN {}, "
+    run(
+        fmt("CREATE OR REPLACE SECRET tarn (TYPE s3, KEY_ID {}, SECRET {}, SESSION_TOKEN {}, "
             "REGION {}, ENDPOINT {}, URL_STYLE '{}', USE_SSL {})",
             quote(config.key_id), quote(config.secret), quote(config.session_token),
             quote(config.region), quote(config.endpoint), config.is_path_style ? "path" : "vhost",

@@ -46,13 +46,15 @@ Events find_events(Relation relation, const catalog::TableEntry& table,
   std::vector<Piece> pieces;
   for (const catalog::Stored& each : stored) {
     pieces.push_back(piece_of(each));
-    if (!each.is_moved && range.contains(each.span.begin)) events.inserts.add(pieces.back().ids, each.span.begin);
+    if (!each.is_moved && range.contains(each.span.begin))
+      events.inserts.add(pieces.back().ids, each.span.begin);
   }
-  catalog::visit_deletes(generation.id, before, GetActiveSnapshot(), [&](const catalog::DeleteRecord& record) {
-    if (!record.is_moved && range.contains(record.span.begin)) {
-      events.deletes.add(record.ids.as_runs(), record.span.begin);
-    }
-  });
+  catalog::visit_deletes(generation.id, before, GetActiveSnapshot(),
+                         [&](const catalog::DeleteRecord& record) {
+                           if (!record.is_moved && range.contains(record.span.begin)) {
+                             events.deletes.add(record.ids.as_runs(), record.span.begin);
+                           }
+                         });
   IdSet changed;
   if (range.contains(generation.span.end)) {
     events.end = generation.span.end;
@@ -61,7 +63,8 @@ Events find_events(Relation relation, const catalog::TableEntry& table,
   changed.add(events.inserts.ids());
   changed.add(events.deletes.ids());
   changed.remove(hidden_rows(relation, GetActiveSnapshot(), generation.id));
-  events.rows = in_todays_columns(relation, generation, only(std::move(pieces), std::move(changed)));
+  events.rows =
+      in_todays_columns(relation, generation, only(std::move(pieces), std::move(changed)));
   return events;
 }
 
@@ -81,9 +84,10 @@ class RunEnds {
 
 // Through a query on the table, which is what applies its policies.
 void read_rows(Oid table, const ChosenRows& rows, const std::function<void(RowId, Datum)>& visit) {
-  pg::for_each_row(select_at(table, "t.ctid, COALESCE(t.*)", argument_for(&rows)), [&](TupleTableSlot* row) {
-    visit(*row_id_of(*DatumGetItemPointer(row->tts_values[0])), row->tts_values[1]);
-  });
+  pg::for_each_row(
+      select_at(table, "t.ctid, COALESCE(t.*)", argument_for(&rows)), [&](TupleTableSlot* row) {
+        visit(*row_id_of(*DatumGetItemPointer(row->tts_values[0])), row->tts_values[1]);
+      });
 }
 
 }  // namespace
@@ -91,7 +95,8 @@ void read_rows(Oid table, const ChosenRows& rows, const std::function<void(RowId
 void visit_changes(Oid table, int64_t after, int64_t through,
                    const std::function<void(const RowEvent&)>& visit) {
   if (through < after) {
-    throw Error(sqlstate::kInvalidParameterValue, fmt("snapshot {} is later than snapshot {}", after, through));
+    throw Error(sqlstate::kInvalidParameterValue,
+                fmt("snapshot {} is later than snapshot {}", after, through));
   }
   read_rows(table, {}, nullptr);  // checks the privileges, also where nothing has changed
   RunEnds run_ends;
@@ -107,7 +112,8 @@ void visit_changes(Oid table, int64_t after, int64_t through,
       }();
       read_rows(table, {leaf, events.rows}, [&](RowId id, Datum row) {
         const auto inserted = run_ends.of(events.inserts.find(id));
-        const auto deleted = run_ends.of(events.deletes.find(id).or_else([&] { return events.end; }));
+        const auto deleted =
+            run_ends.of(events.deletes.find(id).or_else([&] { return events.end; }));
         if (inserted == deleted) return;  // no other transaction ever saw it
         if (inserted) visit({*inserted, true, row});
         if (deleted) visit({*deleted, false, row});

@@ -1,6 +1,7 @@
 #include "history/past.h"
 
 extern "C" {
+#include <pgtime.h>
 #include <utils/datum.h>
 }
 
@@ -8,6 +9,7 @@ extern "C" {
 #include "catalog/layouts.h"
 #include "convert/row_converter.h"
 #include "history/points.h"
+#include "pg/scopes.h"
 #include "table/file_series.h"
 #include "table/generation.h"
 #include "table/hidden_rows.h"
@@ -45,8 +47,8 @@ void keep_todays_columns(TupleDesc old, Relation relation) {
     column.attname = today.attname;
     populate_compact_attribute(old, i);
     if (column.attisdropped || pg::call(get_typisdefined, column.atttypid)) continue;
-    throw Error(sqlstate::kWrongState,
-                fmt("the type that column \"{}\" had then has been dropped", NameStr(today.attname)));
+    throw Error(sqlstate::kWrongState, fmt("the type that column \"{}\" had then has been dropped",
+                                           NameStr(today.attname)));
   }
 }
 
@@ -56,8 +58,9 @@ std::vector<catalog::Stored> list_since(const catalog::TableEntry& table, int64_
                                         int64_t snapshot) {
   std::vector<catalog::Stored> stored = catalog::list_files(table, generation, GetActiveSnapshot());
   stored.append_range(catalog::list_batches(table, generation, GetActiveSnapshot()));
-  stored.append_range(catalog::list_ended(table, generation, GetActiveSnapshot(),
-                                          [&](int64_t end, TransactionId) { return end > snapshot; }));
+  stored.append_range(
+      catalog::list_ended(table, generation, GetActiveSnapshot(),
+                          [&](int64_t end, TransactionId) { return end > snapshot; }));
   return stored;
 }
 
@@ -67,9 +70,10 @@ std::vector<Piece> pieces_at(std::span<const catalog::Stored> stored, int64_t ge
   for (const catalog::Stored& each : stored) {
     if (each.span.contains(snapshot)) pieces.push_back(piece_of(each));
   }
-  catalog::visit_deletes(generation, snapshot, GetActiveSnapshot(), [&](const catalog::DeleteRecord& record) {
-    if (record.span.contains(snapshot)) hidden.add(record.ids);
-  });
+  catalog::visit_deletes(generation, snapshot, GetActiveSnapshot(),
+                         [&](const catalog::DeleteRecord& record) {
+                           if (record.span.contains(snapshot)) hidden.add(record.ids);
+                         });
   return without(std::move(pieces), std::move(hidden));
 }
 
@@ -77,23 +81,39 @@ std::vector<Piece> in_todays_columns(Relation relation, const catalog::Generatio
                                      std::vector<Piece> pieces) {
   const auto current = read_generation(relation);
   if (pieces.empty() || (current && current->id == generation.id)) return pieces;
-  std::vector<TupleDesc> layouts = catalog::layouts_since(generation.table_id, generation.span.end);
-  if (std::ranges::all_of(layouts, std::bind_back(reads_the_same, relation->rd_att))) return pieces;
+  std::vector<catalog::Layout> layouts =
+      catalog::layouts_since(generation.table_id, generation.span.end);
+  if (std::ranges::all_of(layouts, std::bind_back(reads_the_same, relation->rd_att),
+                          &catalog::Layout::columns))
+    return pieces;
 
-  for (TupleDesc layout : layouts) keep_todays_columns(layout, relation);
-  layouts.push_back(relation->rd_att);
+  for (const catalog::Layout& layout : layouts) keep_todays_columns(layout.columns, relation);
+  layouts.push_back({relation->rd_att, pg_get_timezone_name(session_timezone)});
   std::deque<RowConverter> steps;
-  for (size_t i = 1; i < layouts.size(); ++i) steps.emplace_back(layouts[i - 1], layouts[i]);
-  FileSeries files(relation->rd_att, [](const PartitionValues&) { return new_files::reserve_scratch(); });
-  const pg::VirtualSlot stored(layouts.front());
+  std::vector<pg_tz*> zones;
+  for (const auto& [from, to] : layouts | std::views::pairwise) {
+    steps.emplace_back(from.columns, to.columns);
+    pg_tz* zone = pg::call(pg_tzset, to.time_zone.c_str());
+    zones.push_back(zone != nullptr ? zone : session_timezone);
+  }
+  const pg::ErrorContext context(
+      fmt("casting past rows of \"{}\" to the types that its columns have now",
+          pg::relation_name(relation)));
+  FileSeries files(relation->rd_att,
+                   [](const PartitionValues&) { return new_files::reserve_scratch(); });
+  const pg::VirtualSlot stored(layouts.front().columns);
   for (TableScan scan(relation->rd_id, std::move(pieces)); scan.advance(true);) {
     scan.read(stored.get());
     const TupleTableSlot* row = stored.get();
-    for (RowConverter& step : steps) row = step.convert(row);
+    for (size_t i = 0; i < steps.size(); ++i) {
+      const pg::Assignment as_at_the_time(session_timezone, zones[i]);
+      row = steps[i].convert(row);
+    }
     files.add(scan.id(), row->tts_values, row->tts_isnull);
   }
   std::vector<Piece> converted;
-  for (const auto& writer : files.finish()) converted.push_back({writer->finish()->ids, writer->finish()});
+  for (const auto& writer : files.finish())
+    converted.push_back({writer->finish()->ids, writer->finish()});
   return converted;
 }
 
@@ -103,13 +123,16 @@ Past past_of(Relation relation, int64_t snapshot) {
     // Its parent had none of its rows yet.
     if (relation->rd_rel->relispartition && !(table && table->was_converted)) return {};
     throw Error(sqlstate::kInvalidParameterValue,
-                fmt("lake table \"{}\" did not exist at snapshot {}", pg::relation_name(relation), snapshot));
+                fmt("lake table \"{}\" did not exist at snapshot {}", pg::relation_name(relation),
+                    snapshot));
   }
   const pg::FreshSnapshot now;
-  for (const catalog::GenerationEntry& generation : catalog::list_generations(table->id, now.get())) {
+  for (const catalog::GenerationEntry& generation :
+       catalog::list_generations(table->id, now.get())) {
     if (!generation.span.contains(snapshot)) continue;
-    std::vector<Piece> pieces = pieces_at(list_since(*table, generation.id, snapshot), generation.id,
-                                          snapshot, hidden_rows(relation, now.get(), generation.id));
+    std::vector<Piece> pieces =
+        pieces_at(list_since(*table, generation.id, snapshot), generation.id, snapshot,
+                  hidden_rows(relation, now.get(), generation.id));
     return {generation.id, in_todays_columns(relation, generation, std::move(pieces))};
   }
   std::ignore = hidden_rows(relation, now.get());  // the table itself can be hidden

@@ -28,11 +28,13 @@ int64_t id_of(Moment moment, const catalog::Timeline& timeline) {
   if (moment.kind == Moment::Kind::Time) {
     const int64_t id = timeline.last_at(moment.value);
     if (id >= 0) return id;
-    fail(fmt("{} is older than the history that is kept", pg::call(timestamptz_to_str, moment.value)),
+    fail(fmt("{} is older than the history that is kept",
+             pg::call(timestamptz_to_str, moment.value)),
          fmt("The first snapshot is of {}.", pg::call(timestamptz_to_str, timeline.time_of(0))));
   }
   if (!timeline.has(moment.value)) {
-    fail(fmt("snapshot {} does not exist", moment.value), fmt("The newest is {}.", timeline.newest()));
+    fail(fmt("snapshot {} does not exist", moment.value),
+         fmt("The newest is {}.", timeline.newest()));
   }
   const int64_t last = timeline.end_of_run(moment.value);
   if (last == moment.value) return last;

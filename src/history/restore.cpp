@@ -19,13 +19,42 @@ extern "C" {
 namespace tarn::history {
 namespace {
 
+// A domain can have gained a constraint since.
+class DomainChecks {
+ public:
+  explicit DomainChecks(TupleDesc descriptor) {
+    for (int i = 0; i < descriptor->natts; ++i) {
+      if (pg::call(get_typtype, TupleDescAttr(descriptor, i)->atttypid) == TYPTYPE_DOMAIN)
+        caches_[i] = nullptr;
+    }
+  }
+
+  void check(const TupleTableSlot* row) {
+    for (auto& [i, cache] : caches_) {
+      pg::call(domain_check, row->tts_values[i], row->tts_isnull[i],
+               TupleDescAttr(row->tts_tupleDescriptor, i)->atttypid, &cache, CurrentMemoryContext);
+    }
+  }
+
+ private:
+  std::map<int, void*> caches_;  // by column
+};
+
 // Returns whether any row differed.
 bool restore_rows(Relation relation, int64_t snapshot) {
   pg::call(CheckTableNotInUse, relation, "restore_table");
   lock_rows(relation, LockTupleExclusive);
   const pg::FreshSnapshot now;
   Past past = past_of(relation, snapshot);
-  IdSet surplus = visible_ids(pieces_for_scan(relation, now.get()));
+  require_whole_present(relation);
+  IdSet surplus = visible_ids(list_pieces(relation, now.get()));
+  if (IsolationUsesXactSnapshot()) {
+    const IdSet seen = visible_ids(list_pieces(relation, pg::call(GetTransactionSnapshot)));
+    if (seen.size() != surplus.size() || seen.among(surplus).size() != seen.size()) {
+      throw Error(sqlstate::kSerializationFailure,
+                  "could not serialize access due to concurrent update");
+    }
+  }
   IdSet lost = visible_ids(past.pieces);
   if (const auto current = read_generation(relation); current && past.generation == current->id) {
     const IdSet unchanged = surplus.among(lost);
@@ -45,8 +74,11 @@ bool restore_rows(Relation relation, int64_t snapshot) {
   pg::call(CommandCounterIncrement);
   RowLoader loader(relation, false);
   const pg::VirtualSlot row(relation->rd_att);
-  for (TableScan scan(relation->rd_id, only(std::move(past.pieces), std::move(lost))); scan.advance(true);) {
+  DomainChecks domains(relation->rd_att);
+  for (TableScan scan(relation->rd_id, only(std::move(past.pieces), std::move(lost)));
+       scan.advance(true);) {
     scan.read(row.get());
+    domains.check(row.get());
     loader.insert(row.get());
     progress.advance();
   }
@@ -73,12 +105,13 @@ std::map<Oid, FormData_pg_constraint> foreign_keys_of(Relation relation) {
   std::vector<Oid> constraints;
   for (int i = 0; relation->trigdesc != nullptr && i < relation->trigdesc->numtriggers; ++i) {
     const Trigger& trigger = relation->trigdesc->triggers[i];
-    if (RI_FKey_trigger_type(trigger.tgfoid) != RI_TRIGGER_NONE) constraints.push_back(trigger.tgconstraint);
+    if (RI_FKey_trigger_type(trigger.tgfoid) != RI_TRIGGER_NONE)
+      constraints.push_back(trigger.tgconstraint);
   }
   std::map<Oid, FormData_pg_constraint> keys;
   for (const Oid constraint : constraints) {
     const FormData_pg_constraint key = root_constraint(constraint);
-    if (key.convalidated) keys.emplace(key.oid, key);
+    keys.emplace(key.oid, key);
   }
   return keys;
 }
@@ -86,7 +119,8 @@ std::map<Oid, FormData_pg_constraint> foreign_keys_of(Relation relation) {
 void check_foreign_key(FormData_pg_constraint key) {
   const pg::OpenRelation referring(key.conrelid, ShareRowExclusiveLock);
   const pg::OpenRelation referred(key.confrelid, ShareRowExclusiveLock);
-  Trigger trigger{.tgname = NameStr(key.conname), .tgconstrrelid = key.confrelid, .tgconstraint = key.oid};
+  Trigger trigger{
+      .tgname = NameStr(key.conname), .tgconstrrelid = key.confrelid, .tgconstraint = key.oid};
   if (pg::call(RI_Initial_Check, &trigger, referring.get(), referred.get())) return;
   throw Error(sqlstate::kInsufficientPrivilege,
               fmt("permission denied to check foreign key \"{}\"", NameStr(key.conname)),
@@ -106,7 +140,8 @@ void restore(Oid table, int64_t snapshot) {
   }
   std::ranges::for_each(foreign_keys | std::views::values, check_foreign_key);
   if (!has_changed) return;
-  const pg::JsonObject arguments{{"table_name", pg::qualified_name(table)}, {"snapshot", std::to_string(snapshot)}};
+  const pg::JsonObject arguments{{"table_name", pg::qualified_name(table)},
+                                 {"snapshot", std::to_string(snapshot)}};
   txn::defer([=](catalog::SnapshotRun& run) { run.log("restore_table", arguments); });
 }
 

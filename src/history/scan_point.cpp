@@ -11,6 +11,7 @@ extern "C" {
 #include "history/points.h"
 #include "pg/nodes.h"
 #include "pg/settings.h"
+#include "table/generation.h"
 #include "table/hidden_rows.h"
 #include "table/locks.h"
 
@@ -28,12 +29,34 @@ Oid find_handler() {
   });
 }
 
-// A command that rewrites a table or validates a constraint must see all the rows that it has now.
-bool is_under_ddl(Relation relation) {
-  return pg::call(CheckRelationLockedByMe, relation, ShareUpdateExclusiveLock, true);
+}  // namespace
+
+void require_whole_present(Relation relation) {
+  require_the_present(relation);
+  if (RelationUsesLocalBuffers(relation) || hidden_rows(relation, SnapshotSelf).empty()) return;
+  throw Error(sqlstate::kWrongState,
+              fmt("cannot change table \"{}\" while some of its rows are hidden",
+                  pg::relation_name(relation)),
+              {}, "Set is_visible to true in axe_catalog.pga_snapshot first.");
 }
 
-}  // namespace
+int64_t estimate_past_rows(Relation relation) {
+  const auto current = read_generation(relation);
+  int64_t most = current ? current->next_row_id : 0;
+  const auto table = catalog::find_table(relation->rd_id);
+  if (!table) return most;
+  // The one before a TRUNCATE is what users look for.
+  const pg::FreshSnapshot now;
+  for (const auto& generation : catalog::list_generations(table->id, now.get()) |
+                                    std::views::reverse | std::views::take(2)) {
+    const auto was_left = [&](int64_t end, TransactionId) { return end == generation.span.end; };
+    for (const catalog::Stored& each :
+         catalog::list_ended(*table, generation.id, now.get(), was_left)) {
+      most = std::max(most, piece_of(each).ids.end());
+    }
+  }
+  return most;
+}
 
 std::vector<Piece> pieces_for_scan(Relation relation, Snapshot snapshot, const ScanPoint& point) {
   if (const auto* chosen = std::get_if<const ChosenRows*>(&point)) {
@@ -43,18 +66,11 @@ std::vector<Piece> pieces_for_scan(Relation relation, Snapshot snapshot, const S
     return past_of(relation, snapshot_at(*moment)).pieces;
   }
   if (RelationUsesLocalBuffers(relation)) return list_pieces(relation, snapshot);
-  if (const auto moment = settings::as_of()) {
-    if (is_under_ddl(relation)) require_the_present(relation);
-    return past_of(relation, snapshot_at(*moment)).pieces;
-  }
+  if (is_in_ddl && pg::call(CheckRelationLockedByMe, relation, ShareUpdateExclusiveLock, true))
+    require_whole_present(relation);
+  if (const auto moment = settings::as_of()) return past_of(relation, snapshot_at(*moment)).pieces;
   const bool is_mvcc = snapshot != nullptr && snapshot->snapshot_type == SNAPSHOT_MVCC;
-  IdSet hidden = hidden_rows(relation, is_mvcc ? snapshot : SnapshotSelf);
-  if (!hidden.empty() && is_under_ddl(relation)) {
-    throw Error(sqlstate::kWrongState,
-                fmt("cannot change table \"{}\" while some of its rows are hidden", pg::relation_name(relation)),
-                {}, "Set is_visible to true in axe_catalog.pga_snapshot first.");
-  }
-  return list_pieces(relation, snapshot, std::move(hidden));
+  return list_pieces(relation, snapshot, hidden_rows(relation, is_mvcc ? snapshot : SnapshotSelf));
 }
 
 std::vector<Oid> lake_leaves(Oid table, LOCKMODE lock) {
@@ -63,7 +79,8 @@ std::vector<Oid> lake_leaves(Oid table, LOCKMODE lock) {
   for (const Oid each : pg::oids(pg::call(find_all_inheritors, table, lock, nullptr))) {
     if (pg::OpenRelation(each, NoLock)->rd_rel->relkind == RELKIND_PARTITIONED_TABLE) continue;
     if (!pg::is_lake_table(each)) {
-      throw Error(sqlstate::kWrongObjectType, fmt("\"{}\" is not a lake table", pg::call(get_rel_name, each)));
+      throw Error(sqlstate::kWrongObjectType,
+                  fmt("\"{}\" is not a lake table", pg::call(get_rel_name, each)));
     }
     leaves.push_back(each);
   }
@@ -72,8 +89,9 @@ std::vector<Oid> lake_leaves(Oid table, LOCKMODE lock) {
 
 Oid table_of_row_type(Oid type) {
   if (const Oid table = pg::call(get_typ_typrelid, type)) return table;
-  throw Error(sqlstate::kWrongObjectType, fmt("{} is not a lake table", pg::call(format_type_be, type)),
-              {}, "Name the table as NULL::my_table.");
+  throw Error(sqlstate::kWrongObjectType,
+              fmt("{} is not a lake table", pg::call(format_type_be, type)), {},
+              "Name the table as NULL::my_table.");
 }
 
 Query* select_at(Oid table, const char* targets, Expr* argument) {
@@ -82,7 +100,8 @@ Query* select_at(Oid table, const char* targets, Expr* argument) {
   const Oid handler = find_handler();
   return pg::call([&] {
     auto* parsed = linitial_node(RawStmt, pg_parse_query(sql.c_str()));
-    auto* query = linitial_node(Query, pg_analyze_and_rewrite_fixedparams(parsed, sql.c_str(), nullptr, 0, nullptr));
+    auto* query = linitial_node(
+        Query, pg_analyze_and_rewrite_fixedparams(parsed, sql.c_str(), nullptr, 0, nullptr));
     TableSampleClause* clause = makeNode(TableSampleClause);
     clause->tsmhandler = handler;
     clause->args = list_make1(argument);
@@ -93,11 +112,14 @@ Query* select_at(Oid table, const char* targets, Expr* argument) {
 }
 
 Expr* argument_for(const ChosenRows* rows) {
-  return &pg::call(makeConst, INTERNALOID, -1, InvalidOid, sizeof(Datum), PointerGetDatum(rows), false, true)->xpr;
+  return &pg::call(makeConst, INTERNALOID, -1, InvalidOid, sizeof(Datum), PointerGetDatum(rows),
+                   false, true)
+              ->xpr;
 }
 
 Expr* point_argument(const RangeTblEntry& entry) {
-  if (entry.tablesample == nullptr || entry.tablesample->tsmhandler != find_handler()) return nullptr;
+  if (entry.tablesample == nullptr || entry.tablesample->tsmhandler != find_handler())
+    return nullptr;
   return pg::nth<Expr>(entry.tablesample->args, 0);
 }
 
@@ -117,7 +139,8 @@ PG_FUNCTION_INFO_V1(tarn_past_scan_handler);
 Datum tarn_past_scan_handler(FunctionCallInfo /*fcinfo*/) {
   TsmRoutine* routine = makeNode(TsmRoutine);
   routine->repeatable_across_queries = routine->repeatable_across_scans = true;
-  routine->SampleScanGetSampleSize = [](PlannerInfo*, RelOptInfo* table, List*, BlockNumber* pages, double* rows) {
+  routine->SampleScanGetSampleSize = [](PlannerInfo*, RelOptInfo* table, List*, BlockNumber* pages,
+                                        double* rows) {
     *pages = table->pages;
     *rows = table->tuples;
   };

@@ -18,6 +18,15 @@ struct ChosenRows {
 // The present also stands for tarn.as_of.
 using ScanPoint = std::variant<std::monostate, Moment, const ChosenRows*>;
 
+// Set while a utility statement runs that may rewrite a table or validate a constraint.
+inline bool is_in_ddl = false;
+
+// For such a statement, which must see all the rows that the table has now.
+void require_whole_present(Relation relation);
+
+// An upper guess, for the planner.
+[[nodiscard]] int64_t estimate_past_rows(Relation relation);
+
 [[nodiscard]] std::vector<Piece> pieces_for_scan(Relation relation, Snapshot snapshot,
                                                  const ScanPoint& point = {});
 

@@ -1,7 +1,9 @@
 #include "maintenance/compaction.h"
 
+#include "base/weak_list.h"
 #include "catalog/deletes.h"
 #include "catalog/generations.h"
+#include "pg/lock_waits.h"
 #include "pg/progress.h"
 #include "pg/settings.h"
 #include "table/contents.h"
@@ -19,7 +21,7 @@ using Group = std::vector<catalog::Stored>;  // rewritten together
 constexpr size_t kBatchesPerStep = 20'000;
 constexpr int64_t kBuffersPerStep = 8;
 constexpr int64_t kManyDeleteRecords = 1000;
-constexpr int64_t kRowsBetweenLooks = 1024;
+constexpr int64_t kRowsBetweenLooks = 8192;
 
 struct Move {
   const char* command;
@@ -50,13 +52,11 @@ struct Move {
 };
 
 // Those of this transaction, for as long as they await its commit.
-std::vector<std::weak_ptr<const Move>> pending_moves;
+WeakList<Move> pending_moves;
 
 void leave_out_pending(Group& stored, int64_t generation) {
-  std::erase_if(pending_moves, [](const auto& move) { return move.expired(); });
   IdSet taken;
-  for (const auto& pending : pending_moves) {
-    const auto move = pending.lock();
+  for (const auto& move : pending_moves.living()) {
     if (move->generation != generation) continue;
     for (const catalog::Stored& each : move->ended) taken.add(piece_of(each).ids);
   }
@@ -118,10 +118,6 @@ std::vector<Group> choose(const View& view, const Policy& policy, const IdSet& d
   return std::vector<Group>(1, batches);
 }
 
-[[noreturn]] void yield() {
-  throw Error(sqlstate::kLockNotAvailable, "another command needs the table");
-}
-
 void write_files(Relation relation, const Policy& policy, std::span<const Group> groups,
                  Move& move) {
   IdSet all;
@@ -131,7 +127,7 @@ void write_files(Relation relation, const Policy& policy, std::span<const Group>
   int64_t rows = 0;
   const auto after_each_row = [&] {
     progress.advance();
-    if (policy.yields && ++rows % kRowsBetweenLooks == 0 && is_in_the_way(relation)) yield();
+    if (policy.yields && ++rows % kRowsBetweenLooks == 0 && is_in_the_way(relation)) pg::give_way();
   };
   for (const Group& group : groups) {
     std::vector<Piece> pieces{std::from_range, group | std::views::transform(piece_of)};
@@ -142,7 +138,7 @@ void write_files(Relation relation, const Policy& policy, std::span<const Group>
       move.added.push_back(writer->finish());
       if (RelationIsPermanent(relation)) new_files::log(writer->finish()->path);
     }
-    if (policy.yields && is_in_the_way(relation)) yield();
+    if (policy.yields && is_in_the_way(relation)) pg::give_way();
   }
 }
 
@@ -150,7 +146,7 @@ void write_files(Relation relation, const Policy& policy, std::span<const Group>
 
 bool compact(Relation relation, const Policy& policy) {
   require_the_present(relation);
-  if (!lock_for_maintenance(relation, !policy.yields)) yield();
+  if (!lock_for_maintenance(relation, !policy.yields)) pg::give_way();
   const pg::FreshSnapshot now;
   const View view(relation, nullptr);
   if (!view.table || catalog::live_generation(view.table->id) != view.generation) return false;
@@ -167,7 +163,7 @@ bool compact(Relation relation, const Policy& policy) {
   require_ownership(view.table->storage);
   move->ended.assign_range(groups | std::views::join);
   write_files(relation, policy, groups, *move);
-  pending_moves.emplace_back(move);
+  pending_moves.add(move);
   txn::defer([move](catalog::SnapshotRun& run) { move->publish(run); });
   return true;
 }

@@ -35,9 +35,11 @@ void publish(catalog::SnapshotRun& run, const catalog::Load& expired) {
   const auto& [table_id, generation, ids] = expired;
   catalog::add_deletes(run, table_id, generation, ids, [](RowId) { return Successor::none(); });
   const IdSet deleted = catalog::list_deletes(generation, SnapshotSelf);
-  std::vector<catalog::Stored> files = catalog::list_files(catalog::table_with_id(table_id), generation, SnapshotSelf);
+  std::vector<catalog::Stored> files =
+      catalog::list_files(catalog::table_with_id(table_id), generation, SnapshotSelf);
   std::erase_if(files, [&](const catalog::Stored& each) {
-    return ids.count_in(each.file->ids) == 0 || deleted.count_in(each.file->ids) < each.file->rows();
+    return ids.count_in(each.file->ids) == 0 ||
+           deleted.count_in(each.file->ids) < each.file->rows();
   });
   IdSet dropped;
   for (const catalog::Stored& each : files) dropped.add(each.file->ids);
@@ -47,7 +49,8 @@ void publish(catalog::SnapshotRun& run, const catalog::Load& expired) {
 
 }  // namespace
 
-int64_t expire(std::vector<catalog::Load> loads, const char* kind, const pg::JsonObject& arguments) {
+int64_t expire(std::vector<catalog::Load> loads, const char* kind,
+               const pg::JsonObject& arguments) {
   // In the order of the tables' ids, so that two calls cannot deadlock.
   const auto by_table = std::make_shared<std::map<std::pair<int64_t, int64_t>, catalog::Load>>();
   for (catalog::Load& load : loads) {
@@ -81,7 +84,8 @@ void require_no_keys(Relation relation) {
     if (!pg::OpenRelation(index, AccessShareLock)->rd_index->indisunique) continue;
     throw Error(sqlstate::kWrongState,
                 fmt("rows of table \"{}\" cannot expire or be hidden", pg::relation_name(relation)),
-                fmt("It has the unique index \"{}\".", pg::call(get_rel_name, index)), "Use DELETE.");
+                fmt("It has the unique index \"{}\".", pg::call(get_rel_name, index)),
+                "Use DELETE.");
   }
 }
 

@@ -74,8 +74,9 @@ List* list_databases() {
 // DROP DATABASE and CREATE DATABASE lock the database, and then wait a little for others to leave.
 bool may_be_connected_to(Oid database) {
   StartTransactionCommand();
-  const bool is_free = ConditionalLockSharedObject(DatabaseRelationId, database, 0, RowExclusiveLock) &&
-                       SearchSysCacheExists1(DATABASEOID, ObjectIdGetDatum(database));
+  const bool is_free =
+      ConditionalLockSharedObject(DatabaseRelationId, database, 0, RowExclusiveLock) &&
+      SearchSysCacheExists1(DATABASEOID, ObjectIdGetDatum(database));
   CommitTransactionCommand();
   return is_free;
 }
@@ -86,7 +87,8 @@ void maintain(Oid database) {
   worker.bgw_notify_pid = MyProcPid;
   BackgroundWorkerHandle* handle = nullptr;
   if (!RegisterDynamicBackgroundWorker(&worker, &handle)) {
-    ereport(LOG, errmsg("no process is free to maintain lake tables"), errhint("Raise max_worker_processes."));
+    ereport(LOG, errmsg("no process is free to maintain lake tables"),
+            errhint("Raise max_worker_processes."));
     return;
   }
   for (pid_t pid = 0; GetBackgroundWorkerPid(handle, &pid) != BGWH_STOPPED;) {
@@ -114,7 +116,8 @@ extern "C" [[noreturn]] PGDLLEXPORT void tarn_launcher_main(Datum /*unused*/) {
     List* databases = list_databases();
     for (int i = 0; i < list_length(databases); ++i) {
       const Oid database = list_nth_oid(databases, i);
-      if (settings::maintenance_interval_milliseconds() > 0 && may_be_connected_to(database)) maintain(database);
+      if (settings::maintenance_interval_milliseconds() > 0 && may_be_connected_to(database))
+        maintain(database);
     }
     list_free(databases);
   }

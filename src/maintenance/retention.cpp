@@ -19,7 +19,8 @@ bool may_remove_files_of(const catalog::Storage& storage) try {
   return owner_of(storage) == Owner::ThisDatabase;
 } catch (const Error& error) {
   pg::call([&] {
-    ereport(WARNING, errmsg("old files stay on storage \"%s\" for now: %s", storage.name.c_str(), error.what()));
+    ereport(WARNING, errmsg("old files stay on storage \"%s\" for now: %s", storage.name.c_str(),
+                            error.what()));
   });
   return false;
 }
@@ -27,7 +28,8 @@ bool may_remove_files_of(const catalog::Storage& storage) try {
 int64_t remove_history(const catalog::PurgeLimit& limit) {
   int64_t files = 0;
   std::map<std::string, bool> is_ours;  // by location
-  for (const auto& generation : catalog::list_generations(std::nullopt, pg::FreshSnapshot().get())) {
+  for (const auto& generation :
+       catalog::list_generations(std::nullopt, pg::FreshSnapshot().get())) {
     if (!catalog::can_purge(generation, limit)) continue;
     const catalog::TableEntry table = catalog::table_with_id(generation.table_id);
     const auto [verdict, is_new] = is_ours.try_emplace(table.storage.location);
@@ -47,7 +49,8 @@ int64_t remove_old_history() {
   // Any table of the database has the same horizon.
   const catalog::CatalogTable any("pga_data_file");
   pg::call(GetOldestNonRemovableTransactionId, any.relation());  // brings it up to date
-  return remove_history({history::last_past_retention(), std::bind_front(is_past_horizon, any.relation())});
+  return remove_history(
+      {history::last_past_retention(), std::bind_front(is_past_horizon, any.relation())});
 }
 
 void remove_all_history() {

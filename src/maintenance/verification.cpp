@@ -23,13 +23,16 @@ std::optional<std::string> find_problem(const DataFile& file) {
   const auto store = store_of(file.path);
   storage::Digest found;
   try {
-    store->read(file.path, [&](std::string_view bytes) { found.add(bytes); }, pg::check_for_interrupts);
+    store->read(
+        file.path, [&](std::string_view bytes) { found.add(bytes); }, pg::check_for_interrupts);
   } catch (const Error& error) {
     if (error.sqlstate() == sqlstate::kUndefinedFile) return "the file is missing";
     return fmt("{}{}{}", error.what(), error.detail().empty() ? "" : ": ", error.detail());
   }
-  if (found.bytes != file.bytes) return fmt("its size is {} bytes instead of {}", found.bytes, file.bytes);
-  if (found.crc32 != file.crc32) return fmt("its CRC-32 is {} instead of {}", found.crc32, file.crc32);
+  if (found.bytes != file.bytes)
+    return fmt("its size is {} bytes instead of {}", found.bytes, file.bytes);
+  if (found.crc32 != file.crc32)
+    return fmt("its CRC-32 is {} instead of {}", found.crc32, file.crc32);
   const int64_t rows = count_rows(file);
   if (rows != file.rows()) return fmt("it has {} rows instead of {}", rows, file.rows());
   return std::nullopt;

@@ -50,11 +50,13 @@ bool in_transaction(const char* activity, const std::function<bool()>& step) {
 }
 
 bool compact_a_step(Oid table) {
-  if (!pg::call(ConditionalLockRelationOid, table, AccessShareLock) || !pg::is_lake_table(table)) return false;
+  if (!pg::call(ConditionalLockRelationOid, table, AccessShareLock) || !pg::is_lake_table(table))
+    return false;
   const pg::OpenRelation relation(table, NoLock);
   const auto older_than = [](int intervals) {
     const int64_t milliseconds = int64_t{intervals} * settings::maintenance_interval_milliseconds();
-    return catalog::Timeline(GetActiveSnapshot()).last_at(TimestampTzPlusMilliseconds(GetCurrentTimestamp(), -milliseconds));
+    return catalog::Timeline(GetActiveSnapshot())
+        .last_at(TimestampTzPlusMilliseconds(GetCurrentTimestamp(), -milliseconds));
   };
   return compact(relation.get(), {.command = "compact",
                                   .many_batches = kManyBatches,

@@ -6,6 +6,7 @@ extern "C" {
 }
 
 #include "convert/codec.h"
+#include "txn/changes.h"
 
 namespace tarn::metastore {
 namespace {
@@ -40,6 +41,12 @@ pg::JsonObject Call::arguments() const {
                            type(i) == BOOLOID ? fmt("{}", flag(i)) : text(i));
   }
   return arguments;
+}
+
+void Call::log(Oid object) const {
+  if (object != InvalidOid) txn::note(txn::Change::Call, object);
+  txn::defer(
+      [name = name_, given = arguments()](catalog::SnapshotRun& run) { run.log(name, given); });
 }
 
 void Call::require_writable() const {

@@ -22,6 +22,9 @@ class Call {
   // By name, for the transaction log.
   [[nodiscard]] pg::JsonObject arguments() const;
 
+  // At commit, in the order of the calls. DDL on `object` then logs nothing more.
+  void log(Oid object = InvalidOid) const;
+
   void require_admin() const { pg::require_admin(fmt("call {}()", name_)); }
   void require_writable() const;
   // Both, as most functions need.

@@ -3,7 +3,7 @@
 #include "convert/numeric.h"
 #include "metastore/ddl.h"
 #include "metastore/names.h"
-#include "metastore/views.h"
+
 #include "table/contents.h"
 
 namespace tarn::metastore {
@@ -16,6 +16,7 @@ struct Target {
     table = find_lake_table(call.text(0));
     column = parse_identifier(call.text(1));
     lock_lake_table(table, AccessExclusiveLock);
+    call.log(table);
   }
 
   [[nodiscard]] int number() const {
@@ -52,14 +53,12 @@ void add_column(const Call& call) {
   const catalog::ColumnType type = parse_type(call.text(2));
   target.alter(fmt("ADD {} {}", pg::identifier(target.column), type_sql(type)));
   target.mark(type);
-  extend_views(target.table);
 }
 
 void rename_column(const Call& call) {
   const Target target(call);
   const std::string new_name = parse_identifier(call.text(2));
   target.alter(fmt("RENAME {} TO {}", pg::identifier(target.column), pg::identifier(new_name)));
-  rename_view_columns(target.table, target.column, new_name);
 }
 
 void change_column_type(const Call& call) {
@@ -79,20 +78,19 @@ void change_column_type(const Call& call) {
                 "ALTER TABLE ... TYPE rewrites the table.");
   }
   relation.reset();
-  without_views(target.table, [&] {
-    for (const catalog::TypeMark& mark : marks) {
-      if (mark.column == number) target.alter("DROP CONSTRAINT " + pg::identifier(mark.constraint));
-    }
-    target.alter(fmt("ALTER {} TYPE {}{}", pg::identifier(target.column), type_sql(type),
-                     widens ? "" : " USING NULL"));
-    target.mark(type);
-  });
+  for (const catalog::TypeMark& mark : marks) {
+    if (mark.column == number) target.alter("DROP CONSTRAINT " + pg::identifier(mark.constraint));
+  }
+  target.alter(
+      fmt("ALTER {0} TYPE {1}{2}", pg::identifier(target.column), type_sql(type),
+          widens ? "" : fmt(" USING NULL, ALTER {} DROP DEFAULT", pg::identifier(target.column))));
+  target.mark(type);
 }
 
 void delete_column(const Call& call) {
   const Target target(call);
   std::ignore = target.number();
-  without_views(target.table, [&] { target.alter("DROP " + pg::identifier(target.column)); });
+  target.alter("DROP " + pg::identifier(target.column));
 }
 
 std::optional<Int128> integer_of(Datum value, Oid type) {

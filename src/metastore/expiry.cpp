@@ -92,7 +92,12 @@ void check_hiding(const Call& call) {
     const Oid table = catalog::relation_of(load.table_id);
     if (!pg::is_lake_table(table) || catalog::live_generation(load.table_id) != load.generation)
       continue;
-    maintenance::require_no_keys(pg::OpenRelation(table, RowExclusiveLock).get());
+    const pg::OpenRelation relation(table, RowExclusiveLock);
+    maintenance::require_no_keys(relation.get());
+    if (pg::call(RelationGetFKeyList, relation.get()) == NIL) continue;
+    throw Error(sqlstate::kWrongState,
+                fmt("rows of table \"{}\" cannot be hidden", pg::relation_name(relation.get())),
+                "It has a foreign key, and what they refer to could be deleted meanwhile.");
   }
 }
 

@@ -16,7 +16,11 @@ bool fits(const outside::Field& field, const std::string& column_type, const Cod
   if (codec.form == Codec::Form::Raw) return false;
   if (field.type.is(Kind::Decimal) && codec.type.is(Kind::NumericText)) return true;
   if (field.type != codec.type) return false;
-  if (field.type.is_list && column_type == codec.type.catalog_name()) return true;
+  if (field.type.is_list &&
+      (column_type == codec.type.catalog_name() ||
+       (field.catalog_type == "list<timetz>" && codec.element.type == TIMETZOID))) {
+    return true;
+  }
   return field.catalog_type == column_type ||
          (is_timestamp(column_type) &&
           (field.catalog_type == "timestamp_ms" || column_type == "timestamp" ||
@@ -39,7 +43,7 @@ void set_unchecked_type(TupleDesc descriptor, int number, const outside::Field& 
 
 catalog::ColumnType column_type_for(const outside::Field& field) {
   catalog::ColumnType type = *catalog::find_column_type(field.catalog_type);
-  if (field.source.reading == OutsideColumn::Reading::Json)
+  if (field.type.kind == Kind::Json && field.source.reading != OutsideColumn::Reading::Cast)
     type.type = field.type.is_list ? JSONBARRAYOID : JSONBOID;
   return type;
 }
@@ -73,8 +77,11 @@ TupleDesc match_columns(Relation relation, std::span<outside::Field> fields,
       fail(fmt("Column {} is \"{}\" in the file but \"{}\" in the table.", i, field.name,
                column.field.name));
     }
-    // Many writers mark every time of day as UTC.
-    if (field.catalog_type == "timetz" && type == "time") {
+    // Many writers mark every time of day as UTC, and old ones every timestamp.
+    if ((field.catalog_type == "timetz" && type == "time") ||
+        (field.source.reading == OutsideColumn::Reading::Utc && !field.type.is_list &&
+         is_timestamp(type))) {
+      field.source.reading = OutsideColumn::Reading::Cast;
       field.catalog_type = type;
       field.type = column.field.type;
     }

@@ -9,6 +9,7 @@ extern "C" {
 #include "engine/handle.h"
 #include "metastore/file_columns.h"
 #include "outside/survey.h"
+#include "pg/scopes.h"
 #include "storage/s3_store.h"
 #include "storage/uri.h"
 #include "table/file_check.h"
@@ -17,23 +18,6 @@ extern "C" {
 
 namespace tarn::metastore {
 namespace {
-
-// Names the file in the errors that the server raises meanwhile.
-class LoadingContext {
- public:
-  explicit LoadingContext(const std::string& name)
-      : callback_{error_context_stack,
-                  [](void* text) { errcontext("loading file \"%s\"", static_cast<char*>(text)); },
-                  const_cast<char*>(name.c_str())} {
-    error_context_stack = &callback_;
-  }
-  ~LoadingContext() { error_context_stack = callback_.previous; }
-  LoadingContext(const LoadingContext&) = delete;
-  LoadingContext& operator=(const LoadingContext&) = delete;
-
- private:
-  ErrorContextCallback callback_;
-};
 
 // Whether the table can keep any outside file as it is.
 bool takes_whole_files(Relation relation, const RowLoader& loader) {
@@ -166,7 +150,7 @@ void attach(Relation relation, const DataFile& file, int64_t rows, RowLoader& lo
 
 void load_file(Relation relation, const SourceFile& source, RowLoader& loader,
                pg::Progress& progress) {
-  const LoadingContext context(source.name());
+  const pg::ErrorContext context(fmt("loading file \"{}\"", source.name()));
   const bool may_keep = takes_whole_files(relation, loader);
   const new_files::Destination copy =
       may_keep ? new_files::reserve(relation->rd_id) : new_files::reserve_scratch();

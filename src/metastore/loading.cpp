@@ -85,9 +85,9 @@ void add_files(const Call& call) {
   RowLoader loader(relation.get(), true);
   {
     // What AFTER triggers add is no part of the load.
-    const Overlay::Loading loading(relation.get(), {call.name(), call.arguments(), options});
+    const Overlay::Loading loading(relation.get(), {options});
     for (const SourceFile& source : sources) load_file(relation.get(), source, loader, progress);
-    loading.write_the_rest();
+    if (loading.write_the_rest()) call.log();
   }
   loader.finish();
 }
@@ -103,10 +103,9 @@ void require_one_select(const std::string& query) {
 void copy_table(const Call& call) {
   const pg::OpenRelation relation(open_for_loading(call), NoLock);
   require_one_select(call.text(1));
-  const Overlay::Loading loading(relation.get(),
-                                 {call.name(), call.arguments(), read_options(call.text(2))});
+  const Overlay::Loading loading(relation.get(), {read_options(call.text(2))});
   pg::execute(fmt("INSERT INTO {} {}", pg::qualified_name(relation->rd_id), call.text(1)));
-  loading.write_the_rest();
+  if (loading.write_the_rest()) call.log();
 }
 
 }  // namespace

@@ -97,6 +97,10 @@ std::vector<SourceFile> SourceFile::all_at(const std::string& path) {
   for (const std::string& name :
        store_of(named.location_)->list(named.location_, pg::check_for_interrupts)) {
     if (name.starts_with('.') || name.starts_with('_')) continue;
+    if (name.ends_with('/')) {
+      fail_argument(fmt("\"{}\" holds the directory \"{}\"", path, name),
+                    "Load each directory of files by itself.");
+    }
     SourceFile& file = files.emplace_back(named);
     file.name_ += name;
     file.location_ += name;

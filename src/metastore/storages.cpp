@@ -115,8 +115,10 @@ void remove_storage(const Call& call) {
 
 void claim_storage(const Call& call) {
   call.begin_admin_change();
-  if (const catalog::Storage storage = catalog::use_storage(call.text(0)); !storage.is_default())
-    claim(storage);
+  const catalog::Storage storage = catalog::use_storage(call.text(0));
+  if (storage.is_default()) return;
+  txn::defer(
+      [intended = intend_claim(storage)](catalog::SnapshotRun& /*run*/) { claim(*intended); });
 }
 
 void add_folder(const Call& call) {

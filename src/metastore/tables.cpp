@@ -1,15 +1,17 @@
 // The functions for schemas and tables.
+#include "base/weak_list.h"
 #include "catalog/schemas.h"
 #include "metastore/ddl.h"
 #include "metastore/file_columns.h"
 #include "metastore/names.h"
 #include "metastore/source_file.h"
-#include "metastore/views.h"
+
 #include "pg/memory.h"
 #include "table/new_files.h"
 #include "txn/changes.h"
 
 extern "C" {
+#include <catalog/dependency.h>
 #include <catalog/pg_namespace.h>
 }
 
@@ -17,15 +19,25 @@ namespace tarn::metastore {
 namespace {
 
 // Those that add_schema has taken, for as long as they await this transaction's commit.
-std::vector<std::weak_ptr<const Oid>> pending_schemas;
+WeakList<Oid> pending_schemas;
+
+// What is made there runs with a superuser's rights, and could stand in for anybody's names.
+Oid require_ordinary(Oid schema) {
+  if (schema >= FirstNormalObjectId
+          ? pg::call(getExtensionOfObject, NamespaceRelationId, schema) == InvalidOid
+          : schema == PG_PUBLIC_NAMESPACE) {
+    return schema;
+  }
+  throw Error(sqlstate::kInsufficientPrivilege,
+              fmt("permission denied for schema {}", pg::call(get_namespace_name, schema)));
+}
 
 bool is_registered(Oid schema) {
-  std::erase_if(pending_schemas, [](const auto& pending) { return pending.expired(); });
-  const auto is_it = [&](const auto& pending) { return *pending.lock() == schema; };
+  const auto is_it = [&](const auto& pending) { return *pending == schema; };
   const auto is_table_in_it = [&](Oid table) {
     return pg::is_lake_table(table) && pg::call(get_rel_namespace, table) == schema;
   };
-  return catalog::find_schema(schema) || std::ranges::any_of(pending_schemas, is_it) ||
+  return catalog::find_schema(schema) || std::ranges::any_of(pending_schemas.living(), is_it) ||
          std::ranges::any_of(txn::noted(txn::Change::Definition), is_table_in_it);
 }
 
@@ -39,9 +51,10 @@ void add_schema(const Call& call) {
   } else if (is_registered(existing)) {
     throw Error(sqlstate::kDuplicateSchema, fmt("schema \"{}\" already exists", name));
   }
-  const auto schema = std::make_shared<const Oid>(find_schema(name));
+  const auto schema = std::make_shared<const Oid>(require_ordinary(find_schema(name)));
   pg::call(LockDatabaseObject, NamespaceRelationId, *schema, 0, AccessShareLock);
-  pending_schemas.emplace_back(schema);
+  pending_schemas.add(schema);
+  call.log(*schema);
   txn::defer([schema](catalog::SnapshotRun& run) {
     if (pg::call(get_namespace_name, *schema) != nullptr) catalog::ensure_schema(run, *schema);
   });
@@ -55,6 +68,7 @@ void remove_schema(const Call& call) {
   if (!is_registered(find_schema(name))) {
     throw Error(sqlstate::kUndefinedSchema, fmt("schema \"{}\" is not in the metastore", name));
   }
+  call.log(find_schema(name));
   execute_as_superuser("DROP SCHEMA " + pg::identifier(name));
 }
 
@@ -76,7 +90,13 @@ std::string columns_like(const std::string& text) {
   RangeVar* source = pg::call(makeRangeVar, name.schema ? pg::copy_string(*name.schema) : nullptr,
                               pg::copy_string(name.name), -1);
   const Oid table = pg::call([&] { return RangeVarGetRelid(source, AccessShareLock, false); });
-  return "LIKE " + pg::qualified_name(table);
+  std::string columns = "LIKE " + pg::qualified_name(table);
+  for (const catalog::TypeMark& mark : catalog::type_marks(pg::OpenRelation(table, NoLock).get())) {
+    if (const auto type = catalog::find_column_type(mark.type_name)) {
+      columns += ", " + mark_sql(pg::call(get_attname, table, mark.column, false), *type);
+    }
+  }
+  return columns;
 }
 
 std::vector<int> find_keys(Oid table, const std::string& list) {
@@ -97,7 +117,7 @@ void add_table(const Call& call) {
   call.begin_admin_change();
   const TableName name = parse_table_name(call.text(0));
   const std::string schema = name.schema.value_or("main");
-  const Oid schema_id = find_schema(schema);
+  const Oid schema_id = require_ordinary(find_schema(schema));
   const catalog::Storage storage = catalog::use_storage(call.text(1));
   const std::string source = call.text(2);
   const bool is_file = source.contains('/') && !source.contains('"');
@@ -109,7 +129,7 @@ void add_table(const Call& call) {
       role_name(GetUserId())));
   const Oid table = pg::call(get_relname_relid, name.name.c_str(), schema_id);
   catalog::set_placement(table, {storage.name, find_keys(table, call.text(3))});
-  txn::note_arguments(table, call.arguments());
+  call.log(table);
 }
 
 void rename_table(const Call& call) {
@@ -117,16 +137,20 @@ void rename_table(const Call& call) {
   const Oid table = find_lake_table(call.text(0));
   const TableName name = parse_table_name(call.text(1));
   lock_lake_table(table, AccessExclusiveLock);
-  const bool moves = name.schema && find_schema(*name.schema) != pg::call(get_rel_namespace, table);
-  if (!moves || name.name != pg::call(get_rel_name, table)) {
+  const auto alter = [&](const char* command, const std::string& word) {
     execute_as_superuser(
-        fmt("ALTER TABLE {} RENAME TO {}", pg::qualified_name(table), pg::identifier(name.name)));
-  }
-  if (moves) {
-    execute_as_superuser(fmt("ALTER TABLE {} SET SCHEMA {}", pg::qualified_name(table),
-                             pg::identifier(*name.schema)));
-  }
-  rename_views(table, name.name);
+        fmt("ALTER TABLE {} {} {}", pg::qualified_name(table), command, pg::identifier(word)));
+  };
+  const Oid schema = pg::call(get_rel_namespace, table);
+  const bool moves = name.schema && require_ordinary(find_schema(*name.schema)) != schema;
+  const bool is_renamed = !moves || name.name != pg::call(get_rel_name, table);
+  // On the way it must take no name that is in use.
+  const bool moves_first =
+      moves && pg::call(get_relname_relid, name.name.c_str(), schema) != InvalidOid;
+  if (moves_first) alter("SET SCHEMA", *name.schema);
+  if (is_renamed) alter("RENAME TO", name.name);
+  if (moves && !moves_first) alter("SET SCHEMA", *name.schema);
+  call.log(table);
 }
 
 void remove_table(const Call& call) {
@@ -140,6 +164,7 @@ void remove_table(const Call& call) {
   }
   execute_as_superuser(
       fmt("DROP TABLE {}{}", pg::qualified_name(table), cascades ? " CASCADE" : ""));
+  call.log(table);
 }
 
 }  // namespace

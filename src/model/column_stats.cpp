@@ -7,6 +7,7 @@ namespace tarn {
 namespace {
 
 constexpr size_t kLongestBound = 256;
+constexpr size_t kLongestLoneValue = 8192;
 
 template <typename T>
 struct Range {
@@ -53,6 +54,11 @@ void measure_strings(const Batch& batch, size_t index, ColumnStats& stats) {
   Range<std::string_view> range;
   for_each_value(batch, index, [&](const Column& in, size_t row) { range.add(in.string(row)); });
   if (range.empty) return;
+  // A file of a Hive partition must be told from the others, however long its key.
+  if (range.min == range.max && range.min.size() <= kLongestLoneValue) {
+    stats.min = stats.max = std::string(range.min);
+    return;
+  }
   stats.min = lower_bound_of(range.min);
   stats.max = upper_bound_of(range.max);
 }

@@ -14,7 +14,15 @@ namespace tarn {
 // Where a column is in an outside file, whose field ids mean nothing here.
 struct OutsideColumn {
   // How the engine's value becomes one of the stored type. The catalog keeps the letter.
-  enum class Reading : char { Cast = 'c', Json = 'j', Geometry = 'g', Int96 = 't', Interval = 'i' };
+  enum class Reading : char {
+    Cast = 'c',
+    Json = 'j',
+    Geometry = 'g',
+    Int96 = 't',
+    Interval = 'i',
+    Utc = 'u',
+    JsonInUtc = 'z'
+  };
 
   int position = 0;
   Reading reading = Reading::Cast;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-
+#include <set>
 
 #include "base/error.h"
 #include "base/format.h"
@@ -57,59 +57,113 @@ std::optional<ScalarType> find_type(std::string_view name) {
   if (name.starts_with("DECIMAL(")) {
     return ScalarType{name, Type::from_catalog_name(ascii_lower(std::string(name)))};
   }
-  const auto* found = std::ranges::find(kScalarTypes, name.substr(0, name.find('(')),
-                                        &ScalarType::engine_name);
+  const auto* found =
+      std::ranges::find(kScalarTypes, name.substr(0, name.find('(')), &ScalarType::engine_name);
   return found != kScalarTypes.end() ? std::optional(*found) : std::nullopt;
 }
 
 Field describe(const File& file, std::string name, std::string engine_type, int position) {
   const bool is_list = engine_type.ends_with("[]");
-  auto found = find_type(std::string_view(engine_type).substr(0, engine_type.size() - (is_list ? 2 : 0)));
+  auto found =
+      find_type(std::string_view(engine_type).substr(0, engine_type.size() - (is_list ? 2 : 0)));
   if (!found || (is_list && found->reading == Reading::Interval)) {
     file.fail_unsupported(fmt("type {} in column \"{}\"", engine_type, name));
   }
   std::string catalog_type(found->catalog_name);
   if (catalog_type.empty()) catalog_type = found->type.catalog_name();
   found->type.is_list = is_list;
-  return {std::move(name), std::move(engine_type),
-          is_list ? fmt("list<{}>", catalog_type) : catalog_type, found->type,
+  return {std::move(name),
+          std::move(engine_type),
+          is_list ? fmt("list<{}>", catalog_type) : catalog_type,
+          found->type,
           {position, found->reading}};
 }
 
-// Adds what only the file's own schema tells. That is a tree, listed depth first.
-void read_elements(const File& file, std::vector<Field>& fields) {
-  enum Output : uint8_t { kChildren, kIsInt96, kIsInMilliseconds, kIsTooWide };
-  int64_t unseen_below = 0;  // in the current field
-  int64_t leaves = 0;
-  size_t next = 0;
-  const auto visit = [&](const engine::Chunk& chunk, size_t row) {
-    if (unseen_below == 0) {
-      if (next == fields.size()) file.fail_invalid("Its schema has too many elements.");
-      fields[next++].leaves.first = leaves;
-      unseen_below = 1;
+// What only the file's own schema tells. That is a tree, listed depth first.
+class ElementReader {
+ public:
+  ElementReader(const File& file, std::vector<Field>& fields) : file_(file), fields_(fields) {}
+
+  void read() {
+    file_.query(
+        fmt("SELECT name, coalesce(num_children, 0)::BIGINT, (type = 'INT96') IS TRUE, "
+            "(converted_type = 'TIMESTAMP_MILLIS' OR logical_type LIKE '%MilliSeconds%') IS TRUE, "
+            "(converted_type LIKE 'TIMESTAMP%' AND logical_type IS NULL) IS TRUE, "
+            "CASE WHEN precision > {0} THEN 'a decimal of over {0} digits' "  // the engine would
+                                                                              // round it
+            "WHEN converted_type = 'INTERVAL' THEN 'a nested interval' END, "
+            "(converted_type = 'INTERVAL') IS TRUE FROM parquet_schema({1}) OFFSET 1",
+            kMaxDigits, sqlgen::path_literal(file_.path)),
+        std::bind_front(&ElementReader::visit, this));
+  }
+
+ private:
+  enum Output : uint8_t {
+    kName,
+    kChildren,
+    kIsInt96,
+    kIsInMilliseconds,
+    kIsLegacyUtc,
+    kFeature,
+    kIsInterval
+  };
+
+  struct Group {
+    int64_t unseen;
+    std::set<std::string> names;
+  };
+
+  void visit(const engine::Chunk& chunk, size_t row) {
+    const std::string name(chunk[kName].string(row));
+    if (open_.empty()) {
+      if (next_ == fields_.size()) file_.fail_invalid("Its schema has too many elements.");
+      if (!name.empty())
+        fields_[next_].name = name;  // the engine renames those that differ only in case
+      fields_[next_++].leaves.first = leaves_;
+    } else {
+      --open_.back().unseen;
+      if (!open_.back().names.insert(ascii_lower(name)).second) {
+        file_.fail_unsupported(
+            fmt("members of a struct whose names differ only in case (\"{}\")", name));
+      }
     }
-    Field& field = fields[next - 1];
     const auto children = chunk[kChildren].at<int64_t>(row);
-    unseen_below += children - 1;
-    if (children > 0) return;
-    ++leaves;
-    ++field.leaves.count;
-    // The engine would read it as a float.
-    if (chunk[kIsTooWide].at<bool>(row)) {
-      file.fail_unsupported(fmt("a decimal of over {} digits in column \"{}\"", kMaxDigits, field.name));
+    if (children > 0) {
+      // The engine's time doubles with each level of lists, which takes two elements.
+      constexpr size_t kDeepest = 32;
+      if (open_.size() == kDeepest) file_.fail_unsupported(fmt("a schema over {} elements deep", kDeepest));
+      open_.push_back({children});
+      return;
     }
+    visit_leaf(fields_[next_ - 1], chunk, row);
+    while (!open_.empty() && open_.back().unseen == 0) open_.pop_back();
+  }
+
+  void visit_leaf(Field& field, const engine::Chunk& chunk, size_t row) {
+    ++leaves_;
+    ++field.leaves.count;
+    if (!chunk[kFeature].is_null(row) && !(open_.empty() && chunk[kIsInterval].at<bool>(row))) {
+      file_.fail_unsupported(fmt("{} in column \"{}\"", chunk[kFeature].string(row), field.name));
+    }
+    // Before logical types, every timestamp was in UTC. The engine takes those for local ones.
+    const bool is_utc = chunk[kIsLegacyUtc].at<bool>(row);
+    if (is_utc && field.source.reading == Reading::Json) field.source.reading = Reading::JsonInUtc;
     if (field.type.kind != Kind::Timestamp) return;
     if (chunk[kIsInt96].at<bool>(row)) field.source.reading = Reading::Int96;
-    if (chunk[kIsInMilliseconds].at<bool>(row) && !field.type.is_list) {
+    if (chunk[kIsInMilliseconds].at<bool>(row) && !field.type.is_list)
       field.catalog_type = "timestamp_ms";
-    }
-  };
-  file.query(fmt("SELECT coalesce(num_children, 0)::BIGINT, (type = 'INT96') IS TRUE, "
-                 "(converted_type = 'TIMESTAMP_MILLIS' OR logical_type LIKE '%MilliSeconds%') IS TRUE, "
-                 "(precision > {}) IS TRUE FROM parquet_schema({}) OFFSET 1",
-                 kMaxDigits, sqlgen::path_literal(file.path)),
-             visit);
-}
+    if (!is_utc) return;
+    field.source.reading = Reading::Utc;
+    field.type.kind = Kind::TimestampTz;
+    field.catalog_type = field.type.catalog_name();
+  }
+
+  const File& file_;
+  std::vector<Field>& fields_;
+  std::vector<Group> open_;
+  int64_t leaves_ = 0;
+  size_t next_ = 0;
+};
 
 }  // namespace
 
@@ -123,7 +177,7 @@ std::vector<Field> read_schema(const File& file) {
                                          std::string(chunk[1].string(row)),
                                          static_cast<int>(fields.size())));
              });
-  read_elements(file, fields);
+  ElementReader(file, fields).read();
   return fields;
 }
 

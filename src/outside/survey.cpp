@@ -34,20 +34,24 @@ struct Measures {
 
   static constexpr size_t kCount = 7;
   [[nodiscard]] std::string sql() const {
-    return fmt("({})::BIGINT, {}, {}, ({}) IS TRUE, ({}) IS TRUE, ({}) IS TRUE, {}", nulls, min, max,
-               has_nan, has_negative_zero, has_zero_byte, decoding);
+    return fmt("({})::BIGINT, {}, {}, ({}) IS TRUE, ({}) IS TRUE, ({}) IS TRUE, {}", nulls, min,
+               max, has_nan, has_negative_zero, has_zero_byte, decoding);
   }
 };
 
-bool has_bounds(Type type) { return !type.is_list && !type.is(Kind::Json) && !type.is(Kind::Interval); }
+bool has_bounds(Type type) {
+  return !type.is_list && !type.is(Kind::Json) && !type.is(Kind::Interval);
+}
 
 std::vector<Footer> read_footer(const File& file, std::span<const Field> fields) {
   enum Output : uint8_t { kLeaf, kBytes, kPlain, kNulls, kBounds, kOld, kOfBytes, kFeature };
   std::vector<Footer> footers(fields.size());
   const auto visit = [&](const engine::Chunk& chunk, size_t row) {
-    if (!chunk[kFeature].is_null(row)) file.fail_unsupported(std::string(chunk[kFeature].string(row)));
-    const auto field = std::ranges::upper_bound(fields, chunk[kLeaf].at<int64_t>(row), {},
-                                                [](const Field& each) { return each.leaves.end(); });
+    if (!chunk[kFeature].is_null(row))
+      file.fail_unsupported(std::string(chunk[kFeature].string(row)));
+    const auto field =
+        std::ranges::upper_bound(fields, chunk[kLeaf].at<int64_t>(row), {},
+                                 [](const Field& each) { return each.leaves.end(); });
     if (field == fields.end()) file.fail_invalid("A row group has more columns than the schema.");
     Footer& footer = footers[field - fields.begin()];
     footer.bytes += chunk[kBytes].at<int64_t>(row);
@@ -61,7 +65,8 @@ std::vector<Footer> read_footer(const File& file, std::span<const Field> fields)
   file.query(
       fmt("SELECT column_id, total_compressed_size, total_uncompressed_size, "
           "stats_null_count IS NOT NULL, "
-          "(stats_null_count = num_values OR stats_min_value || stats_max_value IS NOT NULL) IS TRUE, "
+          "(stats_null_count = num_values OR stats_min_value || stats_max_value IS NOT NULL) IS "
+          "TRUE, "
           "stats_min IS NOT NULL AND stats_min_value IS NULL, type LIKE '%BYTE_ARRAY', "
           "CASE WHEN compression IN ('LZ4', 'LZO') THEN 'the deprecated codec ' || compression "
           "WHEN encodings LIKE '%BYTE_STREAM_SPLIT%' AND type NOT IN ('FLOAT', 'DOUBLE') "
@@ -79,17 +84,23 @@ Measures measure_rows(const Field& field) {
     measures.has_nan = fmt("bool_or(isnan({}))", value);
     measures.has_negative_zero = fmt("bool_or({0} = 0 AND signbit({0}))", value);
   }
-  if (field.type.is(Kind::Text)) measures.has_zero_byte = fmt("bool_or(contains({}, chr(0)))", value);
+  if (field.type.is(Kind::Text))
+    measures.has_zero_byte = fmt("bool_or(contains({}, chr(0)))", value);
   if (!has_bounds(field.type)) return measures;
-  const std::string filter = field.type.is_float() ? fmt(" FILTER (NOT isnan({}))", value) : "";
-  measures.min = fmt("min({}){}", value, filter);
-  measures.max = fmt("max({}){}", value, filter);
+  // Not FILTER, which takes memory for every column of the statement. And not the bare column, whose
+  // bounds the engine would take from the footer.
+  const std::string counted = fmt("CASE WHEN {} THEN {} END",
+      field.type.is_float() ? fmt("NOT isnan({})", value) : "file_row_number % 2 < 2", value);
+  measures.min = fmt("min({})", counted);
+  measures.max = fmt("max({})", counted);
   return measures;
 }
 
 Measures measure_footer(const Field& field, const Footer& footer) {
-  const std::string own = fmt("FILTER (column_id = {})", field.leaves.first);
-  Measures measures{.nulls = fmt("coalesce(sum(stats_null_count) {}, 0)", own)};
+  const auto own = [&](const std::string& value) {
+    return fmt("CASE WHEN column_id = {} THEN {} END", field.leaves.first, value);
+  };
+  Measures measures{.nulls = fmt("coalesce(sum({}), 0)", own("stats_null_count"))};
   // No footer rules these out.
   if (field.type.is_float()) measures.has_nan = measures.has_negative_zero = "true";
   if (!footer.has_bounds || field.source.reading != OutsideColumn::Reading::Cast) return measures;
@@ -100,8 +111,7 @@ Measures measure_footer(const Field& field, const Footer& footer) {
         fmt("CASE WHEN {0} NOT ILIKE '%nan' AND NOT contains({0}, '\\') "
             "THEN TRY_CAST(TRY_CAST({0} AS {1}) AS {2}) END",
             text, field.engine_type, sqlgen::type_name(field.type));
-    return fmt("CASE WHEN count({0}) {2} = count({1}) {2} THEN {3}({1}) {2} END", text, value, own,
-               which);
+    return fmt("CASE WHEN count({0}) = count({1}) THEN {2}({1}) END", own(text), own(value), which);
   };
   measures.min = bound("min");
   measures.max = bound("max");
@@ -114,8 +124,14 @@ std::optional<Scalar> read_bound(const engine::Vector& vector, Type type) {
   if (type.is(Kind::Float64)) return vector.at<double>(0);
   if (!type.is_string()) return load_integer(vector.data(), 0, type.width());
   const std::string_view text = vector.string(0);
-  if (text.size() > kLongestBound || (type.is(Kind::Text) && text.contains('\0'))) return std::nullopt;
+  if (text.size() > kLongestBound || (type.is(Kind::Text) && text.contains('\0')))
+    return std::nullopt;
   return std::string(text);
+}
+
+bool contradicts(const ColumnStats& claimed, const ColumnStats& found) {
+  return claimed.nulls != found.nulls || (claimed.min && found.min && found.min < claimed.min) ||
+         (claimed.max && found.max && found.max > claimed.max);
 }
 
 // Fields that are measured in one statement.
@@ -162,26 +178,30 @@ Survey survey(const File& file, std::span<const Field> fields, int64_t file_byte
   const std::vector<Footer> footers = read_footer(file, fields);
   Survey found;
   found.columns.resize(fields.size());
+  std::vector<std::optional<ColumnStats>> claimed(fields.size());  // of those that are decoded too
   Pass over_rows;
   Pass over_footer;
   for (size_t i = 0; const Field& field : fields) {
     const Footer& footer = footers[i];
-    FileColumn& column = found.columns[i++] = {field.type, {}, footer.bytes, field.source};
+    FileColumn& column = found.columns[i] = {field.type, {}, footer.bytes, field.source};
     found.has_misleading_bounds |= footer.has_misleading_bounds;
-    if (file_bytes > kLargestDecodedFile && footer.counts_nulls && has_bounds(field.type)) {
-      over_footer.add(field, measure_footer(field, footer), column.stats);
-    } else {
-      over_rows.add(field, measure_rows(field), column.stats);
-    }
+    const bool is_in_footer = footer.counts_nulls && has_bounds(field.type);
+    const bool is_decoded = !is_in_footer || file_bytes <= kLargestDecodedFile;
+    if (is_decoded) over_rows.add(field, measure_rows(field), column.stats);
+    if (is_in_footer) over_footer.add(field, measure_footer(field, footer), is_decoded ? claimed[i].emplace() : column.stats);
+    ++i;
   }
   const std::string table = sqlgen::outside_table({&file.path, 1}, static_cast<int>(fields.size()));
   found.rows = over_rows.run(file, table);
-  if (file_bytes > kLargestDecodedFile) {
-    std::ignore = over_footer.run(file, fmt("parquet_metadata({})", sqlgen::path_literal(file.path)));
-    file.query(fmt("FROM {} LIMIT 1", table), [](const engine::Chunk&, size_t) {});
-  }
+  const std::string path = sqlgen::path_literal(file.path);
+  std::ignore = over_footer.run(file, fmt("parquet_metadata({})", path));
+  file.query(fmt("SELECT num_rows FROM parquet_file_metadata({})", path), [&](const engine::Chunk& chunk, size_t row) {
+    if (chunk[0].at<int64_t>(row) != found.rows) file.fail_invalid("Its row groups do not add up to its row count.");
+  });
+  if (file_bytes > kLargestDecodedFile) file.query(fmt("FROM {} LIMIT 1", table), [](const engine::Chunk&, size_t) {});
   for (size_t i = 0; FileColumn& column : found.columns) {
     column.stats.rows = found.rows;
+    found.has_misleading_bounds |= claimed[i] && contradicts(*claimed[i], column.stats);
     const auto width = static_cast<int64_t>(std::max(column.type.width(), sizeof(int32_t)));
     found.memory_bytes += std::max(footers[i++].plain_bytes, found.rows * width);
   }

@@ -14,7 +14,8 @@ struct Survey {
   int64_t rows = 0;
   std::vector<FileColumn> columns;  // in the order of the fields
   int64_t memory_bytes = 0;
-  // Old writers ordered bytes as signed. The engine would trust their bounds, and skip rows.
+  // The footer is wrong, or from a writer that ordered bytes as signed. The engine would trust it,
+  // and skip rows.
   bool has_misleading_bounds = false;
 };
 

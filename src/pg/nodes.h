@@ -39,7 +39,8 @@ template <typename T>
   return call(exprType, as<Node>(expression));
 }
 
-[[nodiscard]] bool is_call_of(const Node* expression, const char* schema, std::string_view function);
+[[nodiscard]] bool is_call_of(const Node* expression, const char* schema,
+                              std::string_view function);
 
 // The parts of a condition that are joined by AND, however nested.
 [[nodiscard]] std::vector<Node*> conjuncts(Node* condition);

@@ -26,7 +26,8 @@ std::span<ProgressReport> reports() {
 
 Progress::Progress(const char* command, Oid table, int64_t rows_total)
     : report_(reports()[MyProcNumber]) {
-  report_ = {MyProcPid, MyDatabaseId, table, command, GetCurrentTimestamp(), rows_total, 0, GetUserId()};
+  report_ = {MyProcPid, MyDatabaseId, table, command, GetCurrentTimestamp(), rows_total,
+             0,         GetUserId()};
 }
 
 Progress::~Progress() { report_.pid = 0; }

@@ -26,7 +26,9 @@ std::string qualified_name(Oid relation) {
   });
 }
 
-Oid relation_owner(Oid relation) { return OpenRelation(relation, AccessShareLock)->rd_rel->relowner; }
+Oid relation_owner(Oid relation) {
+  return OpenRelation(relation, AccessShareLock)->rd_rel->relowner;
+}
 
 Oid lake_access_method() { return call(get_am_oid, "lake", true); }
 

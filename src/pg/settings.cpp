@@ -75,9 +75,9 @@ void assign_as_of(const char* /*text*/, void* extra) {
 }
 
 void define_metastore_settings() {
-  DefineCustomStringVariable("tarn.default_storage", "Sets the storage of new lake tables.", nullptr,
-                             &default_storage_name, "default", PGC_SUSET, 0, nullptr, nullptr,
-                             nullptr);
+  DefineCustomStringVariable("tarn.default_storage", "Sets the storage of new lake tables.",
+                             nullptr, &default_storage_name, "default", PGC_SUSET, 0, nullptr,
+                             nullptr, nullptr);
   DefineCustomStringVariable("tarn.admin_role", "Sets the role whose members manage the metastore.",
                              "Superusers always do.", &admin_role_name, "", PGC_SUSET, GUC_IS_NAME,
                              nullptr, nullptr, nullptr);
@@ -97,7 +97,8 @@ void define_metastore_settings() {
       nullptr);
   DefineCustomStringVariable("tarn.as_of", "Shows lake tables as they were at a snapshot or time.",
                              "They are read-only meanwhile.", &as_of_text, "", PGC_USERSET,
-                             GUC_EXPLAIN | GUC_DISALLOW_IN_FILE, check_as_of, assign_as_of, nullptr);
+                             GUC_EXPLAIN | GUC_DISALLOW_IN_FILE, check_as_of, assign_as_of,
+                             nullptr);
 }
 
 }  // namespace
@@ -118,7 +119,9 @@ std::string default_storage() {
   return *default_storage_name != '\0' ? default_storage_name : "default";
 }
 std::string admin_role() { return admin_role_name; }
-int64_t min_storage_bytes() { return int64_t{min_storage_megabytes} * kKilobytesPerMegabyte * 1024; }
+int64_t min_storage_bytes() {
+  return int64_t{min_storage_megabytes} * kKilobytesPerMegabyte * 1024;
+}
 int s3_timeout_seconds() { return s3_timeout; }
 int maintenance_interval_milliseconds() { return maintenance_interval; }
 int64_t history_retention_micros() { return history_retention; }

@@ -21,6 +21,20 @@ uint64 execute(const std::string& sql) {
   });
 }
 
+std::string query_text(const std::string& sql) {
+  return call([&] {
+    MemoryContext caller = CurrentMemoryContext;
+    SPI_connect();
+    const bool has_row = SPI_execute(sql.c_str(), false, 1) == SPI_OK_SELECT && SPI_processed == 1;
+    const char* value =
+        has_row ? SPI_getvalue(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1) : nullptr;
+    if (value == nullptr) elog(ERROR, "a query gave no value");
+    value = MemoryContextStrdup(caller, value);
+    SPI_finish();
+    return value;
+  });
+}
+
 void for_each_row(Query* query, const std::function<void(TupleTableSlot*)>& visit) {
   struct Receiver {
     DestReceiver base;

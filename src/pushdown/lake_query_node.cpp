@@ -150,7 +150,8 @@ class LakeQuery final : public ScanNode {
   }
 
   // EXPLAIN alone runs no plan, and shows the present instead.
-  history::ScanPoint find_point(const RangeTblEntry* entry, const List* table, bool is_running) const {
+  history::ScanPoint find_point(const RangeTblEntry* entry, const List* table,
+                                bool is_running) const {
     const List* plans = pg::nth<List>(table, kTablePoint);
     if (plans == NIL || !is_running) return {};
     PlanState* source = subplan(pg::nth<Node>(plans, 0));

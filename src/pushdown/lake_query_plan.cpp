@@ -10,9 +10,9 @@ extern "C" {
 #include <optimizer/tlist.h>
 }
 
+#include "history/scan_point.h"
 #include "pg/nodes.h"
 #include "pg/relation.h"
-#include "history/scan_point.h"
 #include "pg/settings.h"
 #include "pushdown/costs.h"
 #include "pushdown/input_query.h"
@@ -94,7 +94,8 @@ List* plan_table(PlannerInfo* root, const translate::Scan& scan, int place, Cost
     costs.inputs += path->total_cost + (path->rows * cpu_operator_cost);
     pg::append(plans, planned(subroot, path));
   };
-  if (const Expr* argument = history::point_argument(*scan.entry())) add_plan(point, query_for_value(argument));
+  if (const Expr* argument = history::point_argument(*scan.entry()))
+    add_plan(point, query_for_value(argument));
   for (const int column : scan.columns) columns = pg::call(lappend_int, columns, column);
   if (!translate::has_lake_leaf(*scan.entry())) {
     add_plan(inputs, query_for_table(scan));

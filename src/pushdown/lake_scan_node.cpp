@@ -9,8 +9,8 @@ extern "C" {
 #include "base/text.h"
 #include "history/scan_point.h"
 #include "pg/engine_host.h"
-#include "pg/settings.h"
 #include "pg/nodes.h"
+#include "pg/settings.h"
 #include "pushdown/constants.h"
 #include "pushdown/scan_node.h"
 
@@ -31,7 +31,8 @@ class LakeScan final : public ScanNode {
     if (boolVal(list_nth(plan().custom_private, kScanHasPoint))) {
       point_ = pg::call(ExecInitExpr, pg::nth<Expr>(plan().custom_exprs, 0), plan_state());
     }
-    for (Node* condition : pg::items<Node>(plan().custom_exprs) | std::views::drop(point_ != nullptr ? 1 : 0)) {
+    for (Node* condition :
+         pg::items<Node>(plan().custom_exprs) | std::views::drop(point_ != nullptr ? 1 : 0)) {
       filters_.push_back(
           {condition, pg::call([&] { return ExecInitQual(list_make1(condition), plan_state()); })});
     }
@@ -117,14 +118,16 @@ class LakeScan final : public ScanNode {
   history::ScanPoint find_point(bool is_running) {
     if (point_ == nullptr || (!is_running && !IsA(point_->expr, Const))) return {};
     NullableDatum value{};
-    value.value = pg::call(ExecEvalExprSwitchContext, point_, plan_state()->ps_ExprContext, &value.isnull);
+    value.value =
+        pg::call(ExecEvalExprSwitchContext, point_, plan_state()->ps_ExprContext, &value.isnull);
     return history::point_of(point_->expr, value);
   }
 
   // Parameters can differ from one run to the next, and the filters and the files with them.
   void prepare(bool is_running) {
     if (!pieces_) {
-      pieces_ = history::pieces_for_scan(relation_, plan_state()->state->es_snapshot, find_point(is_running));
+      pieces_ = history::pieces_for_scan(relation_, plan_state()->state->es_snapshot,
+                                         find_point(is_running));
     }
     if (is_running) pg::call([&] { pgstat_count_heap_scan(relation_); });
     const Condition pruning = translate_filters(is_running);

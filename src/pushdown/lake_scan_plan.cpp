@@ -6,8 +6,8 @@ extern "C" {
 #include <optimizer/restrictinfo.h>
 }
 
-#include "pg/nodes.h"
 #include "history/scan_point.h"
+#include "pg/nodes.h"
 #include "pushdown/costs.h"
 #include "pushdown/planning.h"
 
@@ -46,10 +46,12 @@ Plan* make_plan(PlannerInfo* root, RelOptInfo* relation, CustomPath* path, List*
   plan->scan.scanrelid = relation->relid;
   plan->flags = path->flags;
   plan->custom_exprs = extract_actual_clauses(conditions, false);
-  Expr* point = pg::entry([&] { return history::point_argument(*planner_rt_fetch(relation->relid, root)); });
+  Expr* point =
+      pg::entry([&] { return history::point_argument(*planner_rt_fetch(relation->relid, root)); });
   if (point != nullptr) plan->custom_exprs = lcons(copyObjectImpl(point), plan->custom_exprs);
-  plan->custom_private = list_make4(makeInteger(row_limit(*root)), makeString(not_pushed),
-                                    makeBoolean(feeds_update(*root, *relation)), makeBoolean(point != nullptr));
+  plan->custom_private =
+      list_make4(makeInteger(row_limit(*root)), makeString(not_pushed),
+                 makeBoolean(feeds_update(*root, *relation)), makeBoolean(point != nullptr));
   plan->methods = &kLakeScanMethods;
   return &plan->scan.plan;
 }

@@ -6,19 +6,22 @@
 
 extern "C" {
 #include <jit/jit.h>
+#include <optimizer/cost.h>
 #include <optimizer/paths.h>
 #include <optimizer/plancat.h>
 #include <optimizer/planner.h>
 }
 
+#include "history/scan_point.h"
+#include "pg/scopes.h"
 #include "pg/settings.h"
 #include "pushdown/constants.h"
 #include "pushdown/costs.h"
 #include "pushdown/lake_query.h"
 #include "pushdown/lake_scan.h"
-#include "history/scan_point.h"
 #include "pushdown/planning.h"
 #include "pushdown/table_at.h"
+#include "table/generation.h"
 #include "table/locks.h"
 #include "translate/tables.h"
 
@@ -60,21 +63,25 @@ void split_all(Query* statement, ParamListInfo parameters, Planning& planning) {
 }
 
 PlannedStmt* plan(Query* statement, const char* text, int options, ParamListInfo parameters) {
-  
-  const bool reads_the_past = pg::entry([&] { return expand_table_at(statement); });
   const auto proceed = [&] {
-    PlannedStmt* planned = (next_planner != nullptr ? next_planner : standard_planner)(statement, text, options, parameters);
-    planned->dependsOnRole |= reads_the_past;
-    return planned;
+    return (next_planner != nullptr ? next_planner : standard_planner)(statement, text, options,
+                                                                       parameters);
   };
-  if (settings::pushdown() != settings::Pushdown::On ||
-      !pg::entry([&] { return translate::reads_lake_table(statement); })) {
+  const bool has_table_at = pg::entry([&] { return expand_table_at(statement); });
+  if (!has_table_at && !pg::entry([&] { return translate::reads_lake_table(statement); }))
     return proceed();
-  }
   return pg::entry([&] {
+    // Today's constraints and partition bounds say nothing of the past. File statistics still
+    // prune.
+    const bool reads_the_past = has_table_at || settings::as_of();
+    const pg::Assignment pruning(enable_partition_pruning,
+                                 enable_partition_pruning && !reads_the_past);
+    const pg::Assignment exclusion(
+        constraint_exclusion, reads_the_past ? CONSTRAINT_EXCLUSION_OFF : constraint_exclusion);
     Planning planning;
-    split_all(statement, parameters, planning);
+    if (settings::pushdown() == settings::Pushdown::On) split_all(statement, parameters, planning);
     PlannedStmt* planned = pg::call(proceed);
+    planned->dependsOnRole |= has_table_at;
     // It would compile the plans that are only there to fall back on.
     if (planning.has_pushed) planned->jitFlags = PGJIT_NONE;
     return planned;
@@ -108,7 +115,8 @@ void add_paths(PlannerInfo* root, RelOptInfo* relation, Index index, RangeTblEnt
       keep_out_of_workers(relation);
       if (is_positioned_by_a_cursor(*relation)) return;
       charge_for_lookups(root, relation);
-      if (settings::pushdown() != settings::Pushdown::Off || history::point_argument(*entry) != nullptr) {
+      if (settings::pushdown() != settings::Pushdown::Off ||
+          history::point_argument(*entry) != nullptr) {
         offer_lake_scan(root, relation);
       }
     }
@@ -130,6 +138,10 @@ void describe_relation(PlannerInfo* root, Oid table, bool is_parent, RelOptInfo*
     // Today's indexes and constraints say nothing of the past.
     relation->indexlist = NIL;
     relation->notnullattnums = nullptr;
+    if (!is_lake) return;
+    const double rows = history::estimate_past_rows(pg::OpenRelation(table, NoLock).get());
+    relation->tuples = std::max(relation->tuples, rows);
+    relation->pages = std::max<BlockNumber>(relation->pages, rows / kRowsPerBlock);
   });
 }
 

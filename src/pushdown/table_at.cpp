@@ -18,7 +18,8 @@ const FuncExpr* call_of_table_at(const RangeTblEntry& entry) {
   const auto* call = pg::as<FuncExpr>(function);
   const auto* point = pg::nth<Node>(call->args, 1);
   const bool is_fixed = list_length(call->args) == 2 && !IsA(point, NamedArgExpr) &&
-                        translate::is_self_contained(point) && !pg::call(contain_volatile_functions, pg::as<Node>(point));
+                        translate::is_self_contained(point) &&
+                        !pg::call(contain_volatile_functions, pg::as<Node>(point));
   return is_fixed ? call : nullptr;
 }
 
@@ -28,12 +29,43 @@ void leave_gaps(Query* select, Oid table) {
   pg::call([&] {
     for (int i = 0; i < relation->rd_att->natts; ++i) {
       if (TupleDescAttr(relation->rd_att, i)->attisdropped) {
-        TargetEntry* gap = makeTargetEntry(&makeNullConst(INT4OID, -1, InvalidOid)->xpr, 0, pstrdup(""), false);
+        TargetEntry* gap =
+            makeTargetEntry(&makeNullConst(INT4OID, -1, InvalidOid)->xpr, 0, pstrdup(""), false);
         select->targetList = list_insert_nth(select->targetList, i, gap);
       }
       pg::nth<TargetEntry>(select->targetList, i)->resno = static_cast<AttrNumber>(i + 1);
     }
   });
+}
+
+// So that privileges on columns suffice, as for the table itself.
+void ask_only_for_used_columns(const Query* query, int index, const Query* select) {
+  Bitmapset* used = nullptr;
+  static_cast<void>(pg::any_node(query, [&](Node* node, int depth) {
+    const auto* column = pg::as<Var>(node);
+    if (IsA(node, Var) && column->varno == index && std::cmp_equal(column->varlevelsup, depth)) {
+      used = pg::call(bms_add_member, used, column->varattno - FirstLowInvalidHeapAttributeNumber);
+    }
+    return false;
+  }));
+  pg::nth<RTEPermissionInfo>(select->rteperminfos, 0)->selectedCols = used;
+}
+
+// As PostgreSQL inlines a function. It leaves `functions`, which gives a whole row its type.
+void expand(const Query* query, int index, const FuncExpr& call) {
+  RangeTblEntry* entry = rt_fetch(index, query->rtable);
+  const Oid table = history::table_of_row_type(call.funcresulttype);
+  Query* select = history::select_at(table, "*", pg::nth<Expr>(call.args, 1));
+  leave_gaps(select, table);
+  ask_only_for_used_columns(query, index, select);
+  // A view can be older than some columns.
+  for (TargetEntry* column : pg::items<TargetEntry>(select->targetList) |
+                                 std::views::drop(list_length(entry->eref->colnames))) {
+    pg::append(entry->eref->colnames, pg::call(makeString, column->resname));
+  }
+  entry->rtekind = RTE_SUBQUERY;
+  entry->subquery = select;
+  entry->lateral = false;
 }
 
 }  // namespace
@@ -42,19 +74,16 @@ bool expand_table_at(Query* statement) {
   std::vector<RangeTblEntry*> expanded;
   bool may_recheck_rows = false;
   static_cast<void>(pg::any_node(statement, [&](Node* node, int /*depth*/) {
-    if (const auto* query = pg::as<Query>(node); IsA(node, Query)) {
-      may_recheck_rows |= query->commandType != CMD_SELECT || query->rowMarks != NIL;
+    if (!IsA(node, Query)) return false;
+    const auto* query = pg::as<Query>(node);
+    may_recheck_rows |= query->commandType != CMD_SELECT || query->rowMarks != NIL;
+    for (int index = 1; RangeTblEntry* entry : pg::items<RangeTblEntry>(query->rtable)) {
+      if (const FuncExpr* call = call_of_table_at(*entry)) {
+        expand(query, index, *call);
+        expanded.push_back(entry);
+      }
+      ++index;
     }
-    auto* entry = pg::as<RangeTblEntry>(node);
-    const FuncExpr* call = IsA(node, RangeTblEntry) ? call_of_table_at(*entry) : nullptr;
-    if (call == nullptr) return false;
-    const Oid table = history::table_of_row_type(call->funcresulttype);
-    entry->subquery = history::select_at(table, "*", pg::nth<Expr>(call->args, 1));
-    leave_gaps(entry->subquery, table);
-    entry->rtekind = RTE_SUBQUERY;
-    entry->functions = NIL;
-    entry->lateral = false;
-    expanded.push_back(entry);
     return false;
   }));
   // A recheck would fetch the rows again by their ids, from the present.

@@ -1,5 +1,6 @@
 // Turns calls of metastore.table_at in FROM into scans of their table, which are then planned and
-// pushed like any other. A call that is left runs the function, which makes such a query of its own.
+// pushed like any other. A call that is left runs the function, which makes such a query of its
+// own.
 #pragma once
 
 #include "pg/server.h"

@@ -37,7 +37,10 @@ std::string convert(const std::string& value, OutsideColumn::Reading reading, Ty
       // Arithmetic keeps the engine from judging a float by the file's bounds, which omit NaN.
       return fmt("CAST({} AS {}){}", value, type_name(type), type.is_float() ? " * 1::FLOAT" : "");
     case Json:
-      return fmt("tarn_json({})", value);
+    case JsonInUtc:
+      return fmt("tarn_json({}, {})", value, reading == JsonInUtc);
+    case Utc:
+      return fmt("make_timestamptz(epoch_us({}))", value);
     case Geometry:
       return fmt("st_aswkb({})", value);
     case Int96:
@@ -90,7 +93,8 @@ std::string outside_table(std::span<const std::string> paths, int columns,
                           const std::string& options) {
   const auto name = [](int position) { return fmt("p{}", position); };
   return fmt("read_parquet([{}], hive_partitioning = false{}) outside({})",
-             join(paths, ", ", path_literal), options, join(std::views::iota(0, columns), ", ", name));
+             join(paths, ", ", path_literal), options,
+             join(std::views::iota(0, columns), ", ", name));
 }
 
 std::string outside_value(OutsideColumn column, Type type) {
@@ -98,7 +102,8 @@ std::string outside_value(OutsideColumn column, Type type) {
   if (!type.is_list || column.reading == OutsideColumn::Reading::Cast) {
     return convert(value, column.reading, type);
   }
-  return fmt("list_transform({}, lambda x: {})", value, convert("x", column.reading, type.element()));
+  return fmt("list_transform({}, lambda x: {})", value,
+             convert("x", column.reading, type.element()));
 }
 
 std::string read_files(std::span<const DataFile* const> files, std::span<const Field> fields,
@@ -114,7 +119,8 @@ std::string read_files(std::span<const DataFile* const> files, std::span<const F
 }
 
 std::string write_file(const std::string& table, std::span<const WrittenField> fields,
-                       const std::string& path, const WriteOptions& options, bool allow_dictionary) {
+                       const std::string& path, const WriteOptions& options,
+                       bool allow_dictionary) {
   const auto output = [](const WrittenField& written) {
     return fmt("{} AS {}", written.source, enclose(written.field.name, '"'));
   };

@@ -33,6 +33,7 @@ struct WrittenField {
 // Writes the rows of `table` to a new file, and returns the engine's statistics of it. The fields'
 // names must differ in more than case. A dictionary would turn -0 into 0.
 [[nodiscard]] std::string write_file(const std::string& table, std::span<const WrittenField> fields,
-                                     const std::string& path, const WriteOptions& options, bool allow_dictionary);
+                                     const std::string& path, const WriteOptions& options,
+                                     bool allow_dictionary);
 
 }  // namespace tarn::sqlgen

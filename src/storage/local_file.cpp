@@ -102,7 +102,9 @@ bool LocalFile::try_lock() const {
   return false;
 }
 
-void LocalFile::start_writeback() const { sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE); }
+void LocalFile::start_writeback() const {
+  sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
 
 std::string LocalFile::real_path() const {
   return std::filesystem::read_symlink(fmt("/proc/self/fd/{}", descriptor_));

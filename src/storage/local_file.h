@@ -44,15 +44,14 @@ class LocalFile {
   int descriptor_;
 };
 
-
-
 [[nodiscard]] std::string parent_of(const std::string& path);
 
 // Makes the folder's entries durable.
 void sync_folder(const std::string& path);
 
 // Also creates the parents below `root`. With `durable`, a crash cannot undo it.
-void create_folder(const std::string& path, mode_t mode, bool durable, const std::string& root = "./");
+void create_folder(const std::string& path, mode_t mode, bool durable,
+                   const std::string& root = "./");
 
 // Removes a file, or a folder with all that it holds. False if something remains.
 bool remove_path(const std::string& path) noexcept;

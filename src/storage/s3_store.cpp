@@ -58,7 +58,8 @@ Error describe(const S3Config& config, const std::string& message, const S3Respo
                                  config.without_credentials(element(response.problem, "Code")));
   if (is_full(response)) return {sqlstate::kDiskFull, message, detail};
   if (response.status == 404) return {sqlstate::kUndefinedFile, message, detail};
-  if (response.status != 401 && response.status != 403) return {sqlstate::kIoError, message, detail};
+  if (response.status != 401 && response.status != 403)
+    return {sqlstate::kIoError, message, detail};
   return {sqlstate::kInsufficientPrivilege, message, detail,
           "Check the keys that were given to duckdb.create_simple_secret()."};
 }
@@ -76,7 +77,8 @@ std::string checksum_header(uint32_t crc32) {
   constexpr std::string_view kDigits =
       "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
   std::string header = "x-amz-checksum-crc32: ";
-  for (int shift = 30; shift >= 0; shift -= 6) header += kDigits[((uint64_t{crc32} << 4U) >> shift) % 64];
+  for (int shift = 30; shift >= 0; shift -= 6)
+    header += kDigits[((uint64_t{crc32} << 4U) >> shift) % 64];
   return header + "==";
 }
 
@@ -142,7 +144,9 @@ std::vector<std::string> S3Store::list(const std::string& folder, const Tick& ti
                                     continuation, percent_encode(prefix)),
                        .consume = [&](std::string_view bytes) { page += bytes; }};
     });
-    for (const std::string& encoded : elements(page, "Key")) {
+    std::vector<std::string> entries = elements(page, "Key");
+    entries.append_range(elements(page, "Prefix"));  // the folders, and the one that was asked for
+    for (const std::string& encoded : entries) {
       const std::string key = decode_key(encoded);
       if (key.size() > prefix.size()) names.push_back(key.substr(prefix.size()));
     }

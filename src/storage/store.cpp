@@ -40,7 +40,7 @@ std::vector<std::string> LocalStore::list(const std::string& folder, const Tick&
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     tick();
     std::error_code unknown;
-    if (!entry.is_directory(unknown)) names.push_back(entry.path().filename());
+    names.push_back(entry.path().filename().string() + (entry.is_directory(unknown) ? "/" : ""));
   }
   std::ranges::sort(names);
   return names;

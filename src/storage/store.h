@@ -23,7 +23,7 @@ class Store {
   // Replaces a small file, durably and at once.
   virtual void write(const std::string& location, std::string_view bytes,
                      const Tick& tick) const = 0;
-  // The names of the files directly in the folder, in byte order.
+  // The names directly in the folder, in byte order. Those of folders end in a slash.
   [[nodiscard]] virtual std::vector<std::string> list(const std::string& folder,
                                                       const Tick& tick) const = 0;
   // A file that is not there is no error.

@@ -109,7 +109,8 @@ void old_files::remove_after_commit(const catalog::TableEntry& table,
 }
 
 void old_files::roll_back(SubTransactionId subtransaction) noexcept {
-  for (; !removals.empty() && removals.back().subtransaction >= subtransaction; removals.pop_back()) {
+  for (; !removals.empty() && removals.back().subtransaction >= subtransaction;
+       removals.pop_back()) {
     removals.back().marker->remove();
   }
 }

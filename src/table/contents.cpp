@@ -59,7 +59,9 @@ IdSet visible_ids(std::span<const Piece> pieces) {
 }
 
 std::vector<Piece> list_recently_ended(Relation relation, const View& view, Snapshot snapshot) {
-  const auto is_recent = [&](int64_t /*end*/, TransactionId ender) { return !is_past_horizon(relation, ender); };
+  const auto is_recent = [&](int64_t /*end*/, TransactionId ender) {
+    return !is_past_horizon(relation, ender);
+  };
   return catalog::list_ended(*view.table, *view.generation, snapshot, is_recent) |
          std::views::transform(piece_of) | std::ranges::to<std::vector>();
 }
@@ -98,7 +100,8 @@ FileList list_files(Relation relation, Snapshot snapshot) {
   FileList list;
   if (view.table) {
     view.in_catalog([&](Snapshot committed) {
-      for (const catalog::Stored& each : catalog::list_files(*view.table, *view.generation, committed)) {
+      for (const catalog::Stored& each :
+           catalog::list_files(*view.table, *view.generation, committed)) {
         list.files.push_back(each.file);
       }
       list.deleted = catalog::list_deletes(*view.generation, committed);
@@ -107,7 +110,8 @@ FileList list_files(Relation relation, Snapshot snapshot) {
   if (Overlay* overlay = view.overlay()) {
     list.deleted.add(overlay->deletes().before(view.command));
     for (const Overlay::Segment& segment : overlay->segments()) {
-      if (!segment.writer || segment.writer->finish()->path.starts_with(pg::temporary_path(""))) continue;
+      if (!segment.writer || segment.writer->finish()->path.starts_with(pg::temporary_path("")))
+        continue;
       list.files.push_back(segment.writer->finish());
     }
   }

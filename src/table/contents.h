@@ -8,7 +8,8 @@
 namespace tarn {
 
 // Those with a visible row, in the order of their first row ids. See View for the snapshot.
-[[nodiscard]] std::vector<Piece> list_pieces(Relation relation, Snapshot snapshot, IdSet hidden = {});
+[[nodiscard]] std::vector<Piece> list_pieces(Relation relation, Snapshot snapshot,
+                                             IdSet hidden = {});
 
 [[nodiscard]] Piece piece_of(const catalog::Stored& stored);
 // Hides the ids, drops the pieces that then show nothing, and sorts the rest.
@@ -18,7 +19,8 @@ namespace tarn {
 [[nodiscard]] IdSet visible_ids(std::span<const Piece> pieces);
 
 // The files and batches that maintenance has ended, but a running transaction may still see.
-[[nodiscard]] std::vector<Piece> list_recently_ended(Relation relation, const View& view, Snapshot snapshot);
+[[nodiscard]] std::vector<Piece> list_recently_ended(Relation relation, const View& view,
+                                                     Snapshot snapshot);
 
 // The table's files, also those whose rows are all deleted, and the deleted ids.
 struct FileList {

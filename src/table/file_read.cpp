@@ -56,11 +56,15 @@ FileRead::FileRead(std::span<const Piece* const> pieces, TupleDesc descriptor,
 bool FileRead::read_alike(const Piece& a, const Piece& b, std::span<const Field> fields) {
   const auto source_in = [](const Piece& piece, const Field& field) {
     const auto found = piece.file()->columns.find(field.id);
-    if (found == piece.file()->columns.end()) return std::tuple(false, Type{}, std::optional<OutsideColumn>());
-    return std::tuple(true, found->second.outside ? found->second.type : Type{}, found->second.outside);
+    if (found == piece.file()->columns.end())
+      return std::tuple(false, Type{}, std::optional<OutsideColumn>());
+    return std::tuple(true, found->second.outside ? found->second.type : Type{},
+                      found->second.outside);
   };
   return a.file()->outside_schema == b.file()->outside_schema &&
-         std::ranges::all_of(fields, [&](const Field& field) { return source_in(a, field) == source_in(b, field); });
+         std::ranges::all_of(fields, [&](const Field& field) {
+           return source_in(a, field) == source_in(b, field);
+         });
 }
 
 void FileRead::check_files() const {

@@ -15,7 +15,7 @@ class FileRead {
            std::span<const Field> fields);
 
   [[nodiscard]] static bool read_alike(const Piece& a, const Piece& b,
-                                          std::span<const Field> fields);
+                                       std::span<const Field> fields);
 
   // Valid as long as this object.
   [[nodiscard]] const std::string& sql() const { return sql_; }

@@ -8,7 +8,9 @@
 namespace tarn {
 
 FileSeries::FileSeries(TupleDesc descriptor, Reserve reserve, WriteOptions options)
-    : encoder_(attributes_of(descriptor)), reserve_(std::move(reserve)), options_(std::move(options)) {}
+    : encoder_(attributes_of(descriptor)),
+      reserve_(std::move(reserve)),
+      options_(std::move(options)) {}
 
 void FileSeries::begin_partition(PartitionValues values) {
   cut();

@@ -43,7 +43,8 @@ struct Rewrite {
   std::function<void()> after_each_row;
 };
 
-// Writes the visible rows to new files in the table's storage, each with one value of its Hive keys.
+// Writes the visible rows to new files in the table's storage, each with one value of its Hive
+// keys.
 [[nodiscard]] FileWriters rewrite_rows(Rewrite rewrite);
 
 }  // namespace tarn

@@ -110,24 +110,27 @@ FileWriter::FileWriter(std::shared_ptr<const Batch> rows, DataFile draft,
 }
 
 void FileWriter::start() {
-  driver_.emplace(pg::engine_database(), [this, names = choose_names(*rows_)](
-                                             engine::Connection& connection, const std::stop_token& stop) {
-    write(connection, names, [&] {
-      if (stop.stop_requested()) throw engine::EngineError(DUCKDB_ERROR_INTERRUPT, "interrupted");
-    });
-  });
+  driver_.emplace(pg::engine_database(),
+                  [this, names = choose_names(*rows_)](engine::Connection& connection,
+                                                       const std::stop_token& stop) {
+                    write(connection, names, [&] {
+                      if (stop.stop_requested())
+                        throw engine::EngineError(DUCKDB_ERROR_INTERRUPT, "interrupted");
+                    });
+                  });
 }
 
-void FileWriter::write(engine::Connection& connection, const Names& names, const storage::Tick& tick) {
+void FileWriter::write(engine::Connection& connection, const Names& names,
+                       const storage::Tick& tick) {
   draft_.columns = measure_columns(*rows_);
   const bool has_negative_zero = std::ranges::any_of(
       draft_.columns, [](const auto& column) { return column.second.stats.has_negative_zero; });
   const engine::Feed feed(rows_);
   const std::string& path = destination_.local_path;
   storage::remove_path(path);  // of an attempt that failed
-  connection.run(
-      sqlgen::write_file(feed.sql(), choose_fields(draft_, names), path, options_, !has_negative_zero),
-      [&](const engine::Chunk& result) { read_report(result, names, draft_); });
+  connection.run(sqlgen::write_file(feed.sql(), choose_fields(draft_, names), path, options_,
+                                    !has_negative_zero),
+                 [&](const engine::Chunk& result) { read_report(result, names, draft_); });
   storage::Digest digest;
   storage::LocalStore().read(path, [&](std::string_view bytes) { digest.add(bytes); }, tick);
   draft_.bytes = digest.bytes;

@@ -15,7 +15,8 @@ class FileWriter {
   FileWriter(std::shared_ptr<const Batch> rows, DataFile draft, new_files::Destination destination,
              WriteOptions options);
   // For a file that is whole already.
-  explicit FileWriter(DataFile file) : draft_(file), file_(std::make_shared<const DataFile>(std::move(file))) {}
+  explicit FileWriter(DataFile file)
+      : draft_(file), file_(std::make_shared<const DataFile>(std::move(file))) {}
 
   // Waits for the file. The rows are kept until it is whole: after a failure that a savepoint has
   // absorbed, the next call tries again.

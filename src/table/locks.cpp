@@ -1,5 +1,6 @@
 #include "table/locks.h"
 
+#include "pg/lock_waits.h"
 #include "pg/settings.h"
 
 namespace tarn {
@@ -50,9 +51,8 @@ bool lock_for_maintenance(Relation relation, bool wait) {
 }
 
 bool is_in_the_way(Relation relation) {
-  const LOCKTAG tag = tag_of(relation, kMaintenance);
-  return pg::call(LockHasWaiters, &tag, ExclusiveLock, false) ||
-         pg::call(LockHasWaitersRelation, relation, AccessShareLock);
+  return pg::is_awaited(tag_of(relation, kMaintenance), ExclusiveLock) ||
+         pg::is_awaited(relation, AccessShareLock);
 }
 
 void lock_history_for_reading(int64_t table_id) { acquire(history_tag(table_id), ShareLock, true); }
@@ -66,7 +66,8 @@ bool try_lock_history_for_removal(int64_t table_id) {
 void require_the_present(Relation relation) {
   if (!settings::as_of() || RelationUsesLocalBuffers(relation)) return;
   throw Error(sqlstate::kReadOnly,
-              fmt("lake table \"{}\" is read-only while tarn.as_of is set", RelationGetRelationName(relation)),
+              fmt("lake table \"{}\" is read-only while tarn.as_of is set",
+                  RelationGetRelationName(relation)),
               {}, "RESET tarn.as_of returns to the present.");
 }
 

@@ -12,8 +12,8 @@ bool lock_rows(Relation relation, LockTupleMode mode, LockWaitPolicy policy = Lo
 // Waits for any other transaction that has deleted rows or changed their keys.
 void await_deleters(Relation relation);
 
-// Held to the end of the transaction by whoever ends a table's files: compaction and expiry. Without
-// `wait`, false if another has it.
+// Held to the end of the transaction by whoever ends a table's files: compaction and expiry.
+// Without `wait`, false if another has it.
 bool lock_for_maintenance(Relation relation, bool wait);
 // Whether somebody waits for that lock, or for the table's own.
 [[nodiscard]] bool is_in_the_way(Relation relation);

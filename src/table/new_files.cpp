@@ -71,7 +71,8 @@ Destination reserve(Oid table, const std::string& below) {
   const std::string path = folder + new_name();
   current.marker->add(path);
   track(path);
-  return {path, is_local ? path : reserve_scratch().path, current.files.at(path).store, enableFsync};
+  return {path, is_local ? path : reserve_scratch().path, current.files.at(path).store,
+          enableFsync};
 }
 
 Destination reserve_scratch() {
@@ -113,7 +114,8 @@ void remove(const std::string& path) noexcept {
 }
 
 void end_transaction(bool has_committed) noexcept {
-  std::erase_if(current.files, [&](auto& file) { return has_committed && file.second.is_published; });
+  std::erase_if(current.files,
+                [&](auto& file) { return has_committed && file.second.is_published; });
   while (!current.files.empty()) remove(current.files.begin()->first);
   if (current.marker && !current.left_a_file) current.marker->remove();
   current = {};

@@ -3,8 +3,8 @@
 #include "pg/settings.h"
 #include "table/file_series.h"
 #include "table/generation.h"
-#include "table/overlays.h"
 #include "table/new_files.h"
+#include "table/overlays.h"
 #include "table/row_cache.h"
 #include "table/row_reader.h"
 
@@ -46,17 +46,21 @@ size_t Overlay::buffered_bytes() const {
   return open.pack ? open.pack->memory() : open.buffer->memory();
 }
 
-Overlay::Loading::Loading(Relation relation, Load load) : generation_(ensure_generation(relation).id) {
-  outer_ = std::exchange(overlays::of(relation).load_, std::make_shared<const Load>(std::move(load)));
+Overlay::Loading::Loading(Relation relation, Load load)
+    : generation_(ensure_generation(relation).id) {
+  outer_ =
+      std::exchange(overlays::of(relation).load_, std::make_shared<const Load>(std::move(load)));
 }
 
 Overlay::Loading::~Loading() {
   if (Overlay* overlay = overlays::find(generation_)) overlay->load_ = outer_;
 }
 
-void Overlay::Loading::write_the_rest() const {
-  if (Overlay* overlay = overlays::find(generation_)) overlay->close_segment();
+bool Overlay::Loading::write_the_rest() const {
+  Overlay& overlay = *overlays::find(generation_);
+  overlay.close_segment();
   if (const auto writer = latest_writer.lock()) writer->finish();
+  return std::ranges::contains(overlay.segments_, overlay.load_, &Segment::load);
 }
 
 void Overlay::begin_write(Relation relation, CommandId command) {
@@ -80,8 +84,10 @@ std::shared_ptr<const DataFile> Overlay::attach(Relation relation, DataFile file
   begin_write(relation, command);
   close_segment();
   file.ids = RowIds(ids_.take(relation, rows));
-  segments_.push_back({.ids = file.ids, .first_row = rows_,
-                       .writer = std::make_shared<FileWriter>(file), .load = load_});
+  segments_.push_back({.ids = file.ids,
+                       .first_row = rows_,
+                       .writer = std::make_shared<FileWriter>(file),
+                       .load = load_});
   rows_ += rows;
   return segments_.back().writer->finish();
 }
@@ -114,8 +120,10 @@ void Overlay::follow_layout(Relation relation) {
 
 void Overlay::append(TupleTableSlot* slot) {
   if (!is_open_) {
-    segments_.push_back(is_bulk_ || load_ ? Segment{.first_row = rows_, .buffer = layout_->encoder.new_batch(), .load = load_}
-                            : Segment{.first_row = rows_, .pack = std::make_shared<RowPack>()});
+    segments_.push_back(
+        is_bulk_ || load_
+            ? Segment{.first_row = rows_, .buffer = layout_->encoder.new_batch(), .load = load_}
+            : Segment{.first_row = rows_, .pack = std::make_shared<RowPack>()});
     is_open_ = true;
   }
   const Segment& open = segments_.back();
@@ -141,8 +149,8 @@ std::shared_ptr<FileWriter> Overlay::start_file(std::shared_ptr<const Batch> row
     const bool is_partitioned = !catalog::placement_of(owner_).partition_keys.empty();
     return is_partitioned ? new_files::reserve_scratch() : new_files::reserve(owner_);
   };
-  auto writer = std::make_shared<FileWriter>(std::move(rows), DataFile{.ids = segment.ids}, reserve(),
-                                             options_of(segment));
+  auto writer = std::make_shared<FileWriter>(std::move(rows), DataFile{.ids = segment.ids},
+                                             reserve(), options_of(segment));
   latest_writer = writer;
   return writer;
 }
@@ -249,9 +257,11 @@ void Overlay::regroup_by_partition(Relation relation) {
       continue;
     }
     Rewrite rewrite{relation, {}, options_of(group.front()), may_renumber};
-    for (const Segment& segment : group) rewrite.pieces.push_back({segment.ids, segment.writer->finish()});
+    for (const Segment& segment : group)
+      rewrite.pieces.push_back({segment.ids, segment.writer->finish()});
     for (auto& writer : rewrite_rows(std::move(rewrite))) {
-      regrouped.push_back({.ids = writer->finish()->ids, .writer = writer, .load = group.front().load});
+      regrouped.push_back(
+          {.ids = writer->finish()->ids, .writer = writer, .load = group.front().load});
     }
   }
   segments_ = std::move(regrouped);

@@ -23,8 +23,6 @@ class Overlay {
  public:
   // A call of add_files or copy_table.
   struct Load {
-    const char* kind;
-    pg::JsonObject arguments;
     WriteOptions options;
   };
 
@@ -37,7 +35,8 @@ class Overlay {
     Loading& operator=(const Loading&) = delete;
 
     // So that a storage that fails does so in the call, not at the commit.
-    void write_the_rest() const;
+    // Returns whether the load has any row.
+    [[nodiscard]] bool write_the_rest() const;
 
    private:
     int64_t generation_;
@@ -71,7 +70,8 @@ class Overlay {
   RowId insert(Relation relation, TupleTableSlot* slot, CommandId command);
 
   // For a whole file in the table's storage. Its rows get their ids here.
-  std::shared_ptr<const DataFile> attach(Relation relation, DataFile file, int64_t rows, CommandId command);
+  std::shared_ptr<const DataFile> attach(Relation relation, DataFile file, int64_t rows,
+                                         CommandId command);
   // Starts writing the open segment to a file.
   void spill();
 
@@ -125,7 +125,8 @@ class Overlay {
   void append(TupleTableSlot* slot);
   void make_columnar();
   void rewrite_without_aborted_rows(Relation relation, Segment& segment);
-  std::shared_ptr<FileWriter> start_file(std::shared_ptr<const Batch> rows, const Segment& segment) const;
+  std::shared_ptr<FileWriter> start_file(std::shared_ptr<const Batch> rows,
+                                         const Segment& segment) const;
   [[nodiscard]] const Segment* segment_of(RowId id) const;
   [[nodiscard]] std::vector<Run> rows_since(CommandId command) const;
   void truncate(int64_t rows) noexcept;

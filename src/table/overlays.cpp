@@ -1,7 +1,7 @@
 #include "table/overlays.h"
 
-#include "pg/settings.h"
 #include "catalog/snapshots.h"
+#include "pg/settings.h"
 #include "table/generation.h"
 #include "table/locks.h"
 #include "table/stores.h"

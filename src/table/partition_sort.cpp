@@ -50,8 +50,10 @@ PartitionSort::PartitionSort(TupleDesc descriptor, std::vector<int> keys)
       getTypeOutputInfo(TupleDescAttr(descriptor, keys_[i] - 1)->atttypid, &output, &is_varlena);
       fmgr_info(output, &printers_[i]);
     }
-    std::array columns{static_cast<AttrNumber>(columns_ + 1), static_cast<AttrNumber>(columns_ + 2)};
-    std::array<Oid, 2> operators{lookup_type_cache(BYTEAOID, TYPECACHE_LT_OPR)->lt_opr, Int8LessOperator};
+    std::array columns{static_cast<AttrNumber>(columns_ + 1),
+                       static_cast<AttrNumber>(columns_ + 2)};
+    std::array<Oid, 2> operators{lookup_type_cache(BYTEAOID, TYPECACHE_LT_OPR)->lt_opr,
+                                 Int8LessOperator};
     std::array<Oid, 2> collations{};
     std::array<bool, 2> nulls_first{};
     sort_ = tuplesort_begin_heap(extended_, 2, columns.data(), operators.data(), collations.data(),

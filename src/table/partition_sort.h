@@ -12,7 +12,8 @@ extern "C" {
 
 namespace tarn {
 
-// Values are compared by their text, so every type can be a key. It spills past maintenance_work_mem.
+// Values are compared by their text, so every type can be a key. It spills past
+// maintenance_work_mem.
 class PartitionSort {
  public:
   PartitionSort(TupleDesc descriptor, std::vector<int> keys);

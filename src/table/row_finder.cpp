@@ -6,8 +6,8 @@ extern "C" {
 
 #include "catalog/claims.h"
 #include "catalog/contents.h"
-#include "table/contents.h"
 #include "pg/settings.h"
+#include "table/contents.h"
 #include "table/hidden_rows.h"
 #include "table/row_cache.h"
 #include "table/table_scan.h"
@@ -40,7 +40,8 @@ RowFinder::RowFinder(Relation relation, Snapshot snapshot)
     if (settings::as_of()) pg::refuse("this kind of scan under tarn.as_of");
     hidden_ = hidden_rows(relation, snapshot, view_.generation);
   }
-  if (!known_ || known_->horizon != MyProc->xmin || !TransactionIdIsValid(known_->horizon)) known_ = std::make_shared<KnownPieces>();
+  if (!known_ || known_->horizon != MyProc->xmin || !TransactionIdIsValid(known_->horizon))
+    known_ = std::make_shared<KnownPieces>();
   if (view_.catalog_snapshot == nullptr) known_by_generation[*view_.generation] = known_;
 }
 
@@ -61,7 +62,8 @@ RowFinder::Status RowFinder::find(RowId id) {
   if (!view_.table) return Status::Unknown;
 
   // The row comes first: a commit that follows can delete it, but not make a deleted row visible.
-  if (!locate_committed(id) && !(ignores_deletes_ && locate_among_ended(id))) return Status::Unknown;
+  if (!locate_committed(id) && !(ignores_deletes_ && locate_among_ended(id)))
+    return Status::Unknown;
   if (hidden_ && hidden_->contains(id)) return Status::Unknown;
   if (ignores_deletes_) return Status::Visible;
   if (!deletes_ || view_.catalog_snapshot == nullptr) deletes_.emplace(*view_.generation);

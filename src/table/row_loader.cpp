@@ -60,7 +60,8 @@ void RowLoader::load(const TupleTableSlot* row, bool is_stored) {
     if (constraints != nullptr) ExecConstraints(target_, slot_, executor_);
     if (relation_->rd_rel->relispartition) ExecPartitionCheck(target_, slot_, executor_, true);
     if (!is_stored) table_tuple_insert(relation_, slot_, executor_->es_output_cid, 0, nullptr);
-    List* deferred = ExecInsertIndexTuples(target_, slot_, executor_, false, false, nullptr, NIL, false);
+    List* deferred =
+        ExecInsertIndexTuples(target_, slot_, executor_, false, false, nullptr, NIL, false);
     ExecARInsertTriggers(executor_, target_, slot_, deferred, transitions_);
     return triggers == nullptr ? deferred : NIL;
   });

@@ -25,7 +25,8 @@ void RowReader::read(const Piece& piece, int64_t position, Datum* values, bool* 
       for (const Attribute& column : wanted_) {
         const Codec::Shape& shape = column.codec.shape;
         if (nulls[column.index]) continue;
-        values[column.index] = pg::call(datumCopy, values[column.index], shape.by_value, shape.length);
+        values[column.index] =
+            pg::call(datumCopy, values[column.index], shape.by_value, shape.length);
       }
       return;
     }

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/weak_list.h"
 #include "catalog/secrets.h"
 #include "storage/s3_store.h"
 #include "storage/uri.h"
@@ -15,6 +16,8 @@ using Clock = std::chrono::steady_clock;
 constexpr auto kMemory = 10s;
 constexpr auto kLongestRemoval = 1s;
 constexpr size_t kLongestOwnerFile = 8192;
+
+WeakList<catalog::Storage> intended_claims;
 
 // The owner file of this cluster, up to the database's OID.
 std::string cluster_identity() {
@@ -49,7 +52,9 @@ std::shared_ptr<const storage::Store> store_of(const std::string& location) {
 std::string owner_file(const catalog::Storage& storage) { return storage.location + ".tarn-owner"; }
 
 Owner owner_of(const catalog::Storage& storage) {
-  if (storage.is_default()) return Owner::ThisDatabase;
+  const auto is_it = [&](const auto& claimed) { return claimed->location == storage.location; };
+  if (storage.is_default() || std::ranges::any_of(intended_claims.living(), is_it))
+    return Owner::ThisDatabase;
   const std::optional<std::string> text = read_owner_file(storage);
   if (!text) return Owner::Nobody;
   if (*text == identity()) return Owner::ThisDatabase;
@@ -70,10 +75,17 @@ void require_ownership(const catalog::Storage& storage, bool may_rely_on_memory)
     until = Clock::now() + kMemory;
     return;
   }
-  throw Error(sqlstate::kWrongState, fmt("this database may only read storage \"{}\"", storage.name),
+  throw Error(sqlstate::kWrongState,
+              fmt("this database may only read storage \"{}\"", storage.name),
               fmt("\"{}\" {}.", owner_file(storage),
                   owner == Owner::Nobody ? "is missing" : "names another database"),
               "Once no other database writes there, call metastore.claim_storage().");
+}
+
+std::shared_ptr<const catalog::Storage> intend_claim(const catalog::Storage& storage) {
+  auto intended = std::make_shared<const catalog::Storage>(storage);
+  intended_claims.add(intended);
+  return intended;
 }
 
 void claim(const catalog::Storage& storage) {

@@ -21,6 +21,8 @@ enum class Owner : uint8_t { Nobody, ThisDatabase, DroppedDatabase, Other };
 void require_ownership(const catalog::Storage& storage, bool may_rely_on_memory = false);
 
 void claim(const catalog::Storage& storage);
+// The database counts as the owner while the result lives, for a claim that awaits its commit.
+[[nodiscard]] std::shared_ptr<const catalog::Storage> intend_claim(const catalog::Storage& storage);
 
 // For when it is too late to raise an error or to wait. False if the file may remain.
 [[nodiscard]] bool try_remove(const storage::Store& store, const std::string& location) noexcept;

@@ -16,7 +16,8 @@ void TableScan::list_extents(bool of_visible_rows_only) {
   extents_.clear();
   for (const Piece& piece : pieces_) {
     const RowIds ids = of_visible_rows_only ? piece.visible_ids().as_runs() : piece.ids;
-    for (const Run& run : ids.runs()) extents_.push_back({run, &piece, *piece.ids.position_of(run.first)});
+    for (const Run& run : ids.runs())
+      extents_.push_back({run, &piece, *piece.ids.position_of(run.first)});
   }
   std::ranges::sort(extents_, {}, [](const Extent& extent) { return extent.ids.first; });
 }

@@ -104,7 +104,8 @@ ir::SourcePtr FromClause::source(Node* node) {
   const int index = pg::as<RangeTblRef>(node)->rtindex;
   const RangeTblEntry& entry = *rt_fetch(index, query_->rtable);
   if (entry.rtekind == RTE_RELATION) {
-    if (entry.tablesample != nullptr && history::point_argument(entry) == nullptr) refuse("TABLESAMPLE");
+    if (entry.tablesample != nullptr && history::point_argument(entry) == nullptr)
+      refuse("TABLESAMPLE");
     return table(index, !has_lake_leaf(entry));
   }
   if (entry.rtekind == RTE_CTE) return common_table(index);

@@ -1,5 +1,6 @@
 #include "txn/changes.h"
 
+#include "catalog/layouts.h"
 #include "pg/settings.h"
 #include "table/locks.h"
 
@@ -10,7 +11,7 @@ struct Note {
   SubTransactionId subtransaction;
   std::optional<Change> change;
   Oid object = InvalidOid;
-  pg::JsonObject arguments;
+  std::string layout;
   Step step;
 };
 
@@ -29,14 +30,17 @@ void note(Change change, Oid object) {
   }
 }
 
-void note_arguments(Oid table, pg::JsonObject arguments) {
-  notes.push_back({GetCurrentSubTransactionId(), std::nullopt, table, std::move(arguments)});
+void note_layout(Relation relation) {
+  notes.push_back({GetCurrentSubTransactionId(), std::nullopt, relation->rd_id,
+                   catalog::capture_layout(relation->rd_att)});
 }
 
-pg::JsonObject noted_arguments(Oid table) {
-  const auto found = std::ranges::find_if(
-      notes, [&](const Note& each) { return each.object == table && !each.arguments.empty(); });
-  return found != notes.end() ? found->arguments : pg::JsonObject();
+std::vector<std::string> noted_layouts(Oid table) {
+  std::vector<std::string> layouts;
+  for (const Note& each : notes) {
+    if (each.object == table && !each.layout.empty()) layouts.push_back(each.layout);
+  }
+  return layouts;
 }
 
 void defer(Step step) {

@@ -12,15 +12,16 @@ enum class Change : uint8_t {
   Definition,      // a table was created, altered, rewritten or dropped
   Truncation,      // a table was emptied
   Placement,       // a table's labels were changed
+  Call,            // a metastore function changed a table or schema by DDL, and logs that itself
   Schema,          // a schema was renamed or dropped
   StorageDropped,  // the database with this OID, or the extension in it, was dropped
 };
 
 void note(Change change, Oid object);
 
-// For the log of a table that add_table has created.
-void note_arguments(Oid table, pg::JsonObject arguments);
-[[nodiscard]] pg::JsonObject noted_arguments(Oid table);
+// After each ALTER TABLE. See catalog/layouts.h.
+void note_layout(Relation relation);
+[[nodiscard]] std::vector<std::string> noted_layouts(Oid table);
 
 // What PostgreSQL does not know of, such as a storage, is published by the call that changed it.
 using Step = std::function<void(catalog::SnapshotRun&)>;

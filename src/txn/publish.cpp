@@ -50,12 +50,8 @@ std::vector<Oid> touched_schemas() {
 
 void publish_rows(catalog::SnapshotRun& run, const catalog::TableEntry& table, int64_t generation,
                   Relation relation, const Overlay& overlay) {
-  std::set<const Overlay::Load*> logged;
   for (const Overlay::Segment& segment : overlay.segments()) {
-    if (segment.load) {
-      if (logged.insert(segment.load.get()).second) run.log(segment.load->kind, segment.load->arguments);
-      catalog::add_load(run, table.id, generation, segment.ids);
-    }
+    if (segment.load) catalog::add_load(run, table.id, generation, segment.ids);
     if (segment.writer) {
       new_files::publish(segment.writer->finish()->path);
       catalog::add_file(run, table, generation, *segment.writer->finish(), false);
@@ -72,10 +68,11 @@ void publish_rows(catalog::SnapshotRun& run, const catalog::TableEntry& table, i
   run.record("deleted_from_table", table.id);
 }
 
-catalog::TableEntry publish_definition(catalog::SnapshotRun& run, const TouchedTable& table, Relation relation) {
+catalog::TableEntry publish_definition(catalog::SnapshotRun& run, const TouchedTable& table,
+                                       Relation relation) {
   if (!table.entry) {
     const bool was_converted = table.generation && table.generation->is_rewrite;
-    return catalog::add_table(run, relation, {new_files::table_path(table.oid), was_converted, noted_arguments(table.oid)});
+    return catalog::add_table(run, relation, new_files::table_path(table.oid), was_converted);
   }
   if (!table.is_altered) return *table.entry;
   catalog::sync_columns(run, table.entry->id, relation);
@@ -93,7 +90,11 @@ void publish_table(catalog::SnapshotRun& run, const TouchedTable& table) {
     catalog::end_generation(run, entry);
     run.record("deleted_from_table", id);
   }
-  if (table.is_altered || !table.entry) catalog::record_layout(run, id, relation->rd_att);
+  if (table.is_altered || !table.entry) {
+    std::vector<std::string> layouts = noted_layouts(table.oid);
+    layouts.push_back(catalog::capture_layout(relation->rd_att));
+    catalog::record_layouts(run, id, layouts);
+  }
   if (!table.generation) return;
   if (listed != current) catalog::begin_generation(run, id, table.generation->id);
   if (table.overlay == nullptr) return;
@@ -119,7 +120,8 @@ void publish_in_order(catalog::SnapshotRun& run, std::vector<TouchedTable> table
 }  // namespace
 
 bool has_changes_to_publish() {
-  return has_deferred_steps() || !touched_tables().empty() || !noted(Change::StorageDropped).empty() ||
+  return has_deferred_steps() || !touched_tables().empty() ||
+         !noted(Change::StorageDropped).empty() ||
          (!noted(Change::Schema).empty() && catalog::is_installed() && !touched_schemas().empty());
 }
 
@@ -158,7 +160,7 @@ std::set<int64_t> publish() {
   if (kept.empty() && dropped.empty() && schemas.empty() && !has_deferred_steps()) return living;
 
   // Names are given up before they are taken.
-  catalog::SnapshotRun run;
+  catalog::SnapshotRun run({std::from_range, noted(Change::Call)});
   for (const Oid table : dropped) catalog::remove_table(run, table);
   catalog::sync_schemas(run, schemas);
   catalog::sync_table_names(run, altered);

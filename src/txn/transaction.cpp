@@ -29,7 +29,8 @@ void before_commit() {
   dropped_storages = noted(Change::StorageDropped);
   // The extension can have been created again.
   if (catalog::is_installed()) std::erase(dropped_storages, MyDatabaseId);
-  if (std::ranges::contains(dropped_storages, MyDatabaseId)) catalog::set_uses_outside_storages(false);
+  if (std::ranges::contains(dropped_storages, MyDatabaseId))
+    catalog::set_uses_outside_storages(false);
   if (!dropped_storages.empty()) ForceSyncCommit();
   forget_changes(TopSubTransactionId);
 }
