@@ -40,13 +40,18 @@ target_link_libraries(tarn_core PUBLIC duckdb::duckdb Threads::Threads
 target_precompile_headers(tarn_core PRIVATE <format> <memory> <string> <vector>)
 
 sources_in(server_sources
-  pg wal convert catalog table history txn access translate pushdown maintenance metastore)
+  pg wal convert catalog table history txn access translate pushdown maintenance metastore
+  timeseries)
 add_library(tarn MODULE src/extension.cpp ${server_sources})
 set_target_properties(tarn PROPERTIES PREFIX "")
 target_link_libraries(tarn PRIVATE tarn_core postgres::server)
 target_precompile_headers(tarn PRIVATE src/pg/server.h)
 
-set(script_parts access_method catalog catalog_privileges metastore history maintenance secrets setup)
+set(timeseries_parts registries time_functions support tracking chunks chronotables rollups refresh
+  tiering policies mirrors cache reconcile maintenance ingest monitoring wrappers)
+list(TRANSFORM timeseries_parts PREPEND lakets/)
+set(script_parts access_method catalog catalog_privileges metastore history maintenance secrets setup
+  ${timeseries_parts})
 list(TRANSFORM script_parts REPLACE "(.+)" "sql/\\1.sql")
 set(install_script ${CMAKE_BINARY_DIR}/tarn--${PROJECT_VERSION}.sql)
 add_custom_command(OUTPUT ${install_script}

@@ -8,6 +8,7 @@
 #include "metastore/views.h"
 #include "pg/settings.h"
 #include "pushdown/planner.h"
+#include "timeseries/hooks.h"
 #include "txn/transaction.h"
 #include "wal/file_log.h"
 
@@ -31,6 +32,8 @@ void _PG_init() {
   tarn::pushdown::install_planner_hooks();
   tarn::metastore::install_log_filter();
   tarn::metastore::install_view_hook();
+  tarn::timeseries::install_mark_callbacks();
+  tarn::timeseries::install_executor_hook();
   if (!IsBinaryUpgrade) tarn::maintenance::register_launcher();
 }
 }

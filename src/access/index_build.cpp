@@ -8,6 +8,7 @@ extern "C" {
 }
 
 #include "catalog/claims.h"
+#include "catalog/labels.h"
 #include "history/scan_point.h"
 #include "pg/nodes.h"
 #include "pg/settings.h"
@@ -95,6 +96,10 @@ double build(Relation table, Relation index, IndexInfo* info, bool /*allow_sync*
   return pg::entry([&] {
     const Run ids{first_block * kRowsPerBlock, blocks * kRowsPerBlock};
     if (info->ii_Unique || settings::as_of()) history::require_whole_present(table);
+    if (catalog::is_kept_empty(index)) {
+      if (given != nullptr) pg::call(table_endscan, given);
+      return static_cast<double>(estimate_rows(table));
+    }
     if (wants_uncommitted) await_inserters(table, ids);
     const pg::FreshSnapshot now;
     IndexedRows rows;
@@ -123,6 +128,7 @@ double build(Relation table, Relation index, IndexInfo* info, bool /*allow_sync*
 void validate(Relation table, Relation index, IndexInfo* info, Snapshot snapshot,
               ValidateIndexState* state) {
   pg::entry([&] {
+    if (catalog::is_kept_empty(index)) return;
     IdSet indexed;
     Datum encoded = 0;
     bool is_null = false;

@@ -34,6 +34,21 @@ void require_never_written(Oid table) {
               {}, "Copy its rows into a new table.");
 }
 
+// False, with a warning, for one that does not exist, as when a dump is restored elsewhere.
+bool may_use_storage(Oid table, const std::string& storage) {
+  if (!catalog::find_storage(storage)) {
+    pg::call([&] {
+      ereport(WARNING, errmsg("storage \"%s\" does not exist", storage.c_str()),
+              errdetail("Table \"%s\" stays on the default storage.", get_rel_name(table)));
+    });
+    return false;
+  }
+  if (!catalog::use_storage(storage).is_default()) {
+    pg::require_admin(fmt("put a table on storage \"{}\"", storage));
+  }
+  return true;
+}
+
 void check_label(const ObjectAddress& object, const char* label) {
   char* before = pg::call(GetSecurityLabel, &object, catalog::kLabelProvider);
   relabel.reset();
@@ -48,22 +63,15 @@ void check_label(const ObjectAddress& object, const char* label) {
     throw Error(sqlstate::kWrongObjectType,
                 "only lake tables and their columns take a label for tarn");
   }
-  const auto value_of = [&](const char* text) {
-    return text != nullptr ? catalog::parse_label(object, text) : "";
-  };
-  const std::string value = value_of(label);
-  if (value == value_of(before)) return;
-  if (object.objectSubId == 0 && !value.empty() && !catalog::find_storage(value)) {
-    pg::call([&] {
-      ereport(
-          WARNING, errmsg("storage \"%s\" does not exist", value.c_str()),
-          errdetail("Table \"%s\" stays on the default storage.", get_rel_name(object.objectId)));
-    });
-    relabel = {object, before};
-    return;
-  }
-  if (object.objectSubId == 0 && !value.empty() && !catalog::use_storage(value).is_default()) {
-    pg::require_admin(fmt("put a table on storage \"{}\"", value));
+  if (object.objectSubId != 0) {
+    if (catalog::parse_column_label(label) == catalog::parse_column_label(before)) return;
+  } else {
+    const catalog::Placement wanted = catalog::parse_table_label(label);
+    if (wanted == catalog::parse_table_label(before)) return;
+    if (!may_use_storage(object.objectId, wanted.storage)) {
+      relabel = {object, before};
+      return;
+    }
   }
   require_never_written(object.objectId);
   txn::note(txn::Change::Definition, object.objectId);

@@ -5,11 +5,10 @@
 
 extern "C" {
 #include <access/multixact.h>
-#include <access/multixact.h>
 #include <commands/vacuum.h>
-#include <storage/procarray.h>
 #include <pgstat.h>
 #include <storage/bufmgr.h>
+#include <storage/procarray.h>
 #include <utils/timestamp.h>
 }
 
@@ -68,12 +67,13 @@ void vacuum(Relation relation, VacuumParams* parameters, BufferAccessStrategy st
     });
   }
   vac_close_indexes(count, indexes, NoLock);
-  // A rewrite gives the table these horizons, although it holds no transaction id. Left behind, they
-  // would hold back the whole database's.
+  // A rewrite gives the table these horizons, although it holds no transaction id. Left behind,
+  // they would hold back the whole database's.
   const bool has_horizons = TransactionIdIsValid(relation->rd_rel->relfrozenxid);
-  vac_update_relstats(relation, RelationGetNumberOfBlocks(relation), rows, 0, 0, count > 0,
-                      has_horizons ? GetOldestNonRemovableTransactionId(relation) : InvalidTransactionId,
-                      has_horizons ? GetOldestMultiXactId() : InvalidMultiXactId, nullptr, nullptr, false);
+  vac_update_relstats(
+      relation, RelationGetNumberOfBlocks(relation), rows, 0, 0, count > 0,
+      has_horizons ? GetOldestNonRemovableTransactionId(relation) : InvalidTransactionId,
+      has_horizons ? GetOldestMultiXactId() : InvalidMultiXactId, nullptr, nullptr, false);
   pgstat_report_vacuum(relation->rd_id, false, static_cast<PgStat_Counter>(rows), 0, start);
 }
 

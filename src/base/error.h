@@ -11,6 +11,7 @@ namespace tarn {
 namespace sqlstate {
 inline constexpr std::string_view kFeatureNotSupported = "0A000";
 inline constexpr std::string_view kNumericValueOutOfRange = "22003";
+inline constexpr std::string_view kDatetimeOverflow = "22008";
 inline constexpr std::string_view kCharacterNotInRepertoire = "22021";
 inline constexpr std::string_view kInvalidParameterValue = "22023";
 inline constexpr std::string_view kBadFileFormat = "22P04";

@@ -8,11 +8,20 @@ namespace {
 
 constexpr const char* kSchema = "axe_catalog";
 
-Oid find_relation(const char* name) {
-  const Oid oid =
-      pg::call([&] { return get_relname_relid(name, get_namespace_oid(kSchema, true)); });
+Oid find_relation(Oid schema, const char* name) {
+  const Oid oid = pg::call(get_relname_relid, name, schema);
   if (oid != InvalidOid) return oid;
-  throw Error(sqlstate::kDataCorrupted, fmt("relation {}.{} is missing", kSchema, name));
+  throw Error(sqlstate::kDataCorrupted, fmt("Tarn's relation {} is missing", name));
+}
+
+Oid find_relation(const char* schema, const char* name) {
+  return find_relation(pg::call(get_namespace_oid, schema, true), name);
+}
+
+Oid equality_of(Oid type) {
+  if (type == INT8OID) return F_INT8EQ;
+  if (type == INT4OID) return F_INT4EQ;
+  return type == OIDOID ? F_OIDEQ : F_TEXTEQ;
 }
 
 int column_index(TupleDesc descriptor, const char* name) {
@@ -42,13 +51,12 @@ void pass_own_command(const Row& row) {
 class IndexScan {
  public:
   IndexScan(Relation table, const Lookup& lookup, Snapshot snapshot)
-      : index_(find_relation(lookup.index), AccessShareLock) {
+      : index_(find_relation(RelationGetNamespace(table), lookup.index), AccessShareLock) {
     std::vector<ScanKeyData> keys(lookup.keys.size());
     for (size_t i = 0; i < keys.size(); ++i) {
-      const bool is_text = std::holds_alternative<std::string>(lookup.keys[i]);
       pg::call(ScanKeyEntryInitialize, &keys[i], 0, static_cast<AttrNumber>(i + 1),
                BTEqualStrategyNumber, InvalidOid, index_->rd_indcollation[i],
-               is_text ? F_TEXTEQ : F_INT8EQ, to_datum(lookup.keys[i], VARCHAROID));
+               equality_of(index_->rd_opcintype[i]), to_datum(lookup.keys[i], VARCHAROID));
     }
     const auto next_column = static_cast<AttrNumber>(keys.size() + 1);
     const auto limit = [&](std::optional<int64_t> bound, StrategyNumber strategy, Oid test) {
@@ -135,7 +143,10 @@ bool Row::has(const Cells& cells) const {
 }
 
 CatalogTable::CatalogTable(const char* name, Snapshot snapshot)
-    : relation_(find_relation(name), AccessShareLock), snapshot_(snapshot) {}
+    : relation_(find_relation(kSchema, name), AccessShareLock), snapshot_(snapshot) {}
+
+CatalogTable::CatalogTable(const char* schema, const char* name)
+    : relation_(find_relation(schema, name), AccessShareLock), snapshot_(SnapshotSelf) {}
 
 CatalogTable::~CatalogTable() {
   if (executor_ == nullptr) return;

@@ -1,4 +1,4 @@
-// Direct access to one table of axe_catalog.
+// Direct access to one of Tarn's own tables, by default in axe_catalog.
 //
 // SPI would check the user's privileges and, above READ COMMITTED, read the counters through a
 // stale snapshot. These calls check no constraint but unique indexes.
@@ -81,6 +81,7 @@ class CatalogTable {
   // else can be changing: under the commit lock, or rows that are never updated.
   explicit CatalogTable(const char* name) : CatalogTable(name, SnapshotSelf) {}
   CatalogTable(const char* name, Snapshot snapshot);
+  CatalogTable(const char* schema, const char* name);
   ~CatalogTable();
   CatalogTable(const CatalogTable&) = delete;
   CatalogTable& operator=(const CatalogTable&) = delete;

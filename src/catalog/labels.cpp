@@ -23,6 +23,25 @@ void set_label(const ObjectAddress& object, const char* key, const std::string& 
   pg::call(SetSecurityLabel, &object, kLabelProvider, pg::format_json({{key, value}}).c_str());
 }
 
+const pg::JsonObject::value_type kEmptyIndexes{"indexes", "empty"};
+
+void set_table_label(Oid table, const Placement& placement) {
+  pg::JsonObject members{{kStorageKey, placement.storage}};
+  if (placement.has_empty_indexes) members.push_back(kEmptyIndexes);
+  const ObjectAddress object{RelationRelationId, table, 0};
+  pg::call(SetSecurityLabel, &object, kLabelProvider, pg::format_json(members).c_str());
+}
+
+[[noreturn]] void fail_label() {
+  throw Error(sqlstate::kInvalidParameterValue, "invalid security label for tarn",
+              R"(A table takes {"storage": NAME}, and a column {"partition_key": INDEX}.)");
+}
+
+const std::string& only_value(const pg::JsonObject& members, const char* key) {
+  if (members.size() != 1 || members[0].first != key || members[0].second.empty()) fail_label();
+  return members[0].second;
+}
+
 bool has_label(const ObjectAddress& object) {
   return pg::call(GetSecurityLabel, &object, kLabelProvider) != nullptr;
 }
@@ -69,27 +88,36 @@ Oid relation_of_rule(Oid rule) {
 
 }  // namespace
 
-std::string parse_label(const ObjectAddress& object, const char* label) {
-  const char* key = object.objectSubId == 0 ? kStorageKey : kPartitionKey;
-  const auto members = pg::parse_json(label);
-  if (members && members->size() == 1 && members->front().first == key) {
-    const std::string& value = members->front().second;
-    const bool is_index = value.size() < 5 && value.find_first_not_of("0123456789") == value.npos;
-    if (!value.empty() && (object.objectSubId == 0 || is_index)) return value;
-  }
-  throw Error(sqlstate::kInvalidParameterValue, "invalid security label for tarn",
-              R"(A table takes {"storage": NAME}, and a column {"partition_key": INDEX}.)");
+Placement parse_table_label(const char* label) {
+  if (label == nullptr) return {};
+  pg::JsonObject members = pg::parse_json(label).value_or(pg::JsonObject{});
+  const bool has_empty_indexes = std::erase(members, kEmptyIndexes) > 0;
+  return {only_value(members, kStorageKey), {}, has_empty_indexes};
+}
+
+std::optional<int> parse_column_label(const char* label) {
+  if (label == nullptr) return std::nullopt;
+  const std::string index =
+      only_value(pg::parse_json(label).value_or(pg::JsonObject{}), kPartitionKey);
+  if (index.size() > 4 || index.find_first_not_of("0123456789") != std::string::npos) fail_label();
+  return std::stoi(index);
+}
+
+bool is_kept_empty(Relation index) {
+  const FormData_pg_index& form = *index->rd_index;
+  if (form.indisunique || form.indisexclusion) return false;
+  const ObjectAddress table{RelationRelationId, form.indrelid, 0};
+  return parse_table_label(pg::call(GetSecurityLabel, &table, kLabelProvider)).has_empty_indexes;
 }
 
 Placement placement_of(Oid table) {
   Placement placement;
-  std::set<std::pair<int, int>> keys;
+  std::set<std::pair<std::optional<int>, int>> keys;
   for (const auto& [column, label] : labels_of(table)) {
-    const std::string value = parse_label({RelationRelationId, table, column}, label.c_str());
     if (column == 0) {
-      placement.storage = value;
+      placement = parse_table_label(label.c_str());
     } else {
-      keys.emplace(std::stoi(value), column);
+      keys.emplace(parse_column_label(label.c_str()), column);
     }
   }
   placement.partition_keys.assign_range(keys | std::views::values);
@@ -106,16 +134,15 @@ void forget_placement(Oid table) {
 
 void set_placement(Oid table, const Placement& placement) {
   forget_placement(table);
-  if (placement.storage != kDefaultStorage) set_storage(table, placement.storage);
+  if (placement.storage != kDefaultStorage || placement.has_empty_indexes)
+    set_table_label(table, placement);
   for (int index = 0; const int column : placement.partition_keys) {
     set_label({RelationRelationId, table, column}, kPartitionKey, std::to_string(index++));
   }
   pg::call(CommandCounterIncrement);
 }
 
-void set_storage(Oid table, const std::string& storage) {
-  set_label({RelationRelationId, table, 0}, kStorageKey, storage);
-}
+void set_storage(Oid table, const std::string& storage) { set_table_label(table, {storage}); }
 
 Oid table_of_view(Oid view) {
   if (pg::call(get_rel_relkind, view) != RELKIND_VIEW || !has_label({RelationRelationId, view, 0}))

@@ -3,6 +3,7 @@
 // A label is part of the transaction at once, follows renames, and is dumped with its object:
 //
 //   on a table     {"storage": "big"}
+//                  {"storage": "default", "indexes": "empty"}    a cold chunk
 //   on a column    {"partition_key": "0"}
 //   on a view      {"view": "all columns"}    it was made by create_view, and follows its table
 //   on a database  {"storages": "outside"}    some table is on a storage other than the default
@@ -22,6 +23,8 @@ inline constexpr const char* kDefaultStorage = "default";
 struct Placement {
   std::string storage = kDefaultStorage;
   std::vector<int> partition_keys;  // attribute numbers
+  // Indexes that enforce nothing are built empty and never read: sorted files do their work.
+  bool has_empty_indexes = false;
 
   bool operator==(const Placement&) const = default;
 };
@@ -33,8 +36,11 @@ void set_storage(Oid table, const std::string& storage);
 // For a table that is no lake table any more.
 void forget_placement(Oid table);
 
-// The value in a label that a user gives to a table or a column. Throws if it is malformed.
-[[nodiscard]] std::string parse_label(const ObjectAddress& object, const char* label);
+// What one label says, or the lack of one (null). These throw if it is malformed.
+[[nodiscard]] Placement parse_table_label(const char* label);
+[[nodiscard]] std::optional<int> parse_column_label(const char* label);
+
+[[nodiscard]] bool is_kept_empty(Relation index);
 
 void mark_view(Oid view, bool is_marked);
 // InvalidOid for anything but a marked view.

@@ -7,6 +7,7 @@
 #include "engine/float_functions.h"
 #include "engine/json_function.h"
 #include "engine/row_mask.h"
+#include "engine/series_functions.h"
 
 namespace tarn::engine {
 namespace {
@@ -52,6 +53,7 @@ Database::Database(const Limits& limits, const std::string& spill_folder) : limi
   register_division(connection.get());
   register_float_functions(connection.get());
   register_json_function(connection.get());
+  register_series_functions(connection.get());
   // Files never change, so their footers can be kept.
   connection.run("SET GLOBAL parquet_metadata_cache = true", [](const Chunk&) {});
 }

@@ -20,6 +20,21 @@ namespace {
 constexpr int kRestartSeconds = 5;
 constexpr int kWatchMilliseconds = 50;
 
+// Work that a process of its own does in each database in turn.
+struct Job {
+  const char* name;
+  const char* function;
+  int (*interval)();  // in milliseconds; 0 turns the job off
+  TimestampTz last_end = 0;
+
+  // Negative if it is off.
+  [[nodiscard]] long milliseconds_left() const {
+    if (interval() == 0) return -1;
+    return std::max(0L,
+                    interval() - TimestampDifferenceMilliseconds(last_end, GetCurrentTimestamp()));
+  }
+};
+
 BackgroundWorker describe(const char* type, const char* function) {
   BackgroundWorker worker{.bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
                           .bgw_start_time = BgWorkerStart_RecoveryFinished,
@@ -33,6 +48,7 @@ BackgroundWorker describe(const char* type, const char* function) {
 
 // For good, if negative.
 void sleep(long milliseconds) {
+  CHECK_FOR_INTERRUPTS();  // starting up can have reset the latch that a signal set
   WaitLatch(MyLatch, WL_LATCH_SET | WL_EXIT_ON_PM_DEATH | (milliseconds >= 0 ? WL_TIMEOUT : 0),
             milliseconds, PG_WAIT_EXTENSION);
   ResetLatch(MyLatch);
@@ -42,13 +58,15 @@ void sleep(long milliseconds) {
   ProcessConfigFile(PGC_SIGHUP);
 }
 
-void await_next_round() {
-  const TimestampTz start = GetCurrentTimestamp();
+Job& await_next(std::span<Job> jobs) {
   for (;;) {
-    const int interval = settings::maintenance_interval_milliseconds();
-    const long left = interval - TimestampDifferenceMilliseconds(start, GetCurrentTimestamp());
-    if (interval > 0 && left <= 0) return;
-    sleep(interval > 0 ? left : -1);
+    Job& next = *std::ranges::min_element(jobs, {}, [](const Job& job) {
+      return job.interval() == 0 ? DT_NOEND
+                                 : TimestampTzPlusMilliseconds(job.last_end, job.interval());
+    });
+    const long left = next.milliseconds_left();
+    if (left == 0) return next;
+    sleep(left);
   }
 }
 
@@ -81,13 +99,13 @@ bool may_be_connected_to(Oid database) {
   return is_free;
 }
 
-void maintain(Oid database) {
-  BackgroundWorker worker = describe("tarn maintenance", "tarn_maintenance_main");
+void run(const Job& job, Oid database) {
+  BackgroundWorker worker = describe(job.name, job.function);
   worker.bgw_main_arg = ObjectIdGetDatum(database);
   worker.bgw_notify_pid = MyProcPid;
   BackgroundWorkerHandle* handle = nullptr;
   if (!RegisterDynamicBackgroundWorker(&worker, &handle)) {
-    ereport(LOG, errmsg("no process is free to maintain lake tables"),
+    ereport(LOG, errmsg("no process is free for %s", job.name),
             errhint("Raise max_worker_processes."));
     return;
   }
@@ -111,14 +129,18 @@ extern "C" [[noreturn]] PGDLLEXPORT void tarn_launcher_main(Datum /*unused*/) {
   pqsignal(SIGTERM, die);
   BackgroundWorkerUnblockSignals();
   BackgroundWorkerInitializeConnection(nullptr, nullptr, 0);
+  std::array jobs{Job{"tarn maintenance", "tarn_maintenance_main",
+                      settings::maintenance_interval_milliseconds, GetCurrentTimestamp()},
+                  Job{"tarn time series", "tarn_timeseries_main",
+                      settings::timeseries_naptime_milliseconds, GetCurrentTimestamp()}};
   for (;;) {
-    await_next_round();
+    Job& job = await_next(jobs);
     List* databases = list_databases();
     for (int i = 0; i < list_length(databases); ++i) {
       const Oid database = list_nth_oid(databases, i);
-      if (settings::maintenance_interval_milliseconds() > 0 && may_be_connected_to(database))
-        maintain(database);
+      if (job.interval() > 0 && may_be_connected_to(database)) run(job, database);
     }
+    job.last_end = GetCurrentTimestamp();
     list_free(databases);
   }
 }

@@ -1,13 +1,6 @@
 // One pass of maintenance over one database, in a process that then ends.
-#include "pg/server.h"
-
-extern "C" {
-#include <pgstat.h>
-#include <postmaster/bgworker.h>
-#include <tcop/tcopprot.h>
-}
-
 #include "catalog/snapshots.h"
+#include "maintenance/background.h"
 #include "maintenance/compaction.h"
 #include "maintenance/retention.h"
 #include "pg/settings.h"
@@ -22,32 +15,6 @@ constexpr int kAgeOfDueBatches = 4;
 constexpr int kAgeOfDueFiles = 2;
 // So that one busy table does not starve the others.
 constexpr int kMostStepsPerTable = 32;
-
-// A failure is logged and gives false.
-bool in_transaction(const char* activity, const std::function<bool()>& step) {
-  volatile bool result = false;
-  PG_TRY();
-  {
-    SetCurrentStatementStartTimestamp();
-    StartTransactionCommand();
-    pgstat_report_activity(STATE_RUNNING, activity);
-    PushActiveSnapshot(GetTransactionSnapshot());
-    result = pg::entry([&] { return catalog::is_installed() && step(); });
-    PopActiveSnapshot();
-    CommitTransactionCommand();
-  }
-  PG_CATCH();
-  {
-    HOLD_INTERRUPTS();
-    if (geterrcode() != ERRCODE_LOCK_NOT_AVAILABLE) EmitErrorReport();
-    AbortOutOfAnyTransaction();
-    FlushErrorState();
-    RESUME_INTERRUPTS();
-    result = false;
-  }
-  PG_END_TRY();
-  return result;
-}
 
 bool compact_a_step(Oid table) {
   if (!pg::call(ConditionalLockRelationOid, table, AccessShareLock) || !pg::is_lake_table(table))
@@ -88,18 +55,7 @@ void run_pass() {
 }  // namespace
 
 extern "C" PGDLLEXPORT void tarn_maintenance_main(Datum database) {
-  pqsignal(SIGTERM, die);
-  BackgroundWorkerUnblockSignals();
-  BackgroundWorkerInitializeConnectionByOid(DatumGetObjectId(database), InvalidOid, 0);
-  // What the database's owner has set is meant for users.
-  for (const auto& [name, value] : {std::pair{"search_path", "pg_catalog, pg_temp"},
-                                    {"default_transaction_isolation", "read committed"},
-                                    {"default_transaction_read_only", "off"},
-                                    {"lock_timeout", "0"},
-                                    {"transaction_timeout", "0"},
-                                    {"tarn.as_of", ""}}) {
-    SetConfigOption(name, value, PGC_SUSET, PGC_S_OVERRIDE);
-  }
+  connect_worker(DatumGetObjectId(database), "0");
   run_pass();
 }
 

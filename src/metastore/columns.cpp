@@ -16,7 +16,7 @@ struct Target {
     table = find_lake_table(call.text(0));
     column = parse_identifier(call.text(1));
     lock_lake_table(table, AccessExclusiveLock);
-    call.log(table);
+    log_call(call, table);
   }
 
   [[nodiscard]] int number() const {

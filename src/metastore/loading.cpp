@@ -87,7 +87,7 @@ void add_files(const Call& call) {
     // What AFTER triggers add is no part of the load.
     const Overlay::Loading loading(relation.get(), {options});
     for (const SourceFile& source : sources) load_file(relation.get(), source, loader, progress);
-    if (loading.write_the_rest()) call.log();
+    if (loading.write_the_rest()) log_call(call);
   }
   loader.finish();
 }
@@ -105,7 +105,7 @@ void copy_table(const Call& call) {
   require_one_select(call.text(1));
   const Overlay::Loading loading(relation.get(), {read_options(call.text(2))});
   pg::execute(fmt("INSERT INTO {} {}", pg::qualified_name(relation->rd_id), call.text(1)));
-  if (loading.write_the_rest()) call.log();
+  if (loading.write_the_rest()) log_call(call);
 }
 
 }  // namespace

@@ -54,7 +54,7 @@ void add_schema(const Call& call) {
   const auto schema = std::make_shared<const Oid>(require_ordinary(find_schema(name)));
   pg::call(LockDatabaseObject, NamespaceRelationId, *schema, 0, AccessShareLock);
   pending_schemas.add(schema);
-  call.log(*schema);
+  log_call(call, *schema);
   txn::defer([schema](catalog::SnapshotRun& run) {
     if (pg::call(get_namespace_name, *schema) != nullptr) catalog::ensure_schema(run, *schema);
   });
@@ -68,7 +68,7 @@ void remove_schema(const Call& call) {
   if (!is_registered(find_schema(name))) {
     throw Error(sqlstate::kUndefinedSchema, fmt("schema \"{}\" is not in the metastore", name));
   }
-  call.log(find_schema(name));
+  log_call(call, find_schema(name));
   execute_as_superuser("DROP SCHEMA " + pg::identifier(name));
 }
 
@@ -129,7 +129,7 @@ void add_table(const Call& call) {
       role_name(GetUserId())));
   const Oid table = pg::call(get_relname_relid, name.name.c_str(), schema_id);
   catalog::set_placement(table, {storage.name, find_keys(table, call.text(3))});
-  call.log(table);
+  log_call(call, table);
 }
 
 void rename_table(const Call& call) {
@@ -150,7 +150,7 @@ void rename_table(const Call& call) {
   if (moves_first) alter("SET SCHEMA", *name.schema);
   if (is_renamed) alter("RENAME TO", name.name);
   if (moves && !moves_first) alter("SET SCHEMA", *name.schema);
-  call.log(table);
+  log_call(call, table);
 }
 
 void remove_table(const Call& call) {
@@ -164,7 +164,7 @@ void remove_table(const Call& call) {
   }
   execute_as_superuser(
       fmt("DROP TABLE {}{}", pg::qualified_name(table), cascades ? " CASCADE" : ""));
-  call.log(table);
+  log_call(call, table);
 }
 
 }  // namespace

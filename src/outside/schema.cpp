@@ -131,7 +131,8 @@ class ElementReader {
     if (children > 0) {
       // The engine's time doubles with each level of lists, which takes two elements.
       constexpr size_t kDeepest = 32;
-      if (open_.size() == kDeepest) file_.fail_unsupported(fmt("a schema over {} elements deep", kDeepest));
+      if (open_.size() == kDeepest)
+        file_.fail_unsupported(fmt("a schema over {} elements deep", kDeepest));
       open_.push_back({children});
       return;
     }

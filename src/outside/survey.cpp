@@ -87,10 +87,11 @@ Measures measure_rows(const Field& field) {
   if (field.type.is(Kind::Text))
     measures.has_zero_byte = fmt("bool_or(contains({}, chr(0)))", value);
   if (!has_bounds(field.type)) return measures;
-  // Not FILTER, which takes memory for every column of the statement. And not the bare column, whose
-  // bounds the engine would take from the footer.
-  const std::string counted = fmt("CASE WHEN {} THEN {} END",
-      field.type.is_float() ? fmt("NOT isnan({})", value) : "file_row_number % 2 < 2", value);
+  // Not FILTER, which takes memory for every column of the statement. And not the bare column,
+  // whose bounds the engine would take from the footer.
+  const std::string counted =
+      fmt("CASE WHEN {} THEN {} END",
+          field.type.is_float() ? fmt("NOT isnan({})", value) : "file_row_number % 2 < 2", value);
   measures.min = fmt("min({})", counted);
   measures.max = fmt("max({})", counted);
   return measures;
@@ -188,17 +189,22 @@ Survey survey(const File& file, std::span<const Field> fields, int64_t file_byte
     const bool is_in_footer = footer.counts_nulls && has_bounds(field.type);
     const bool is_decoded = !is_in_footer || file_bytes <= kLargestDecodedFile;
     if (is_decoded) over_rows.add(field, measure_rows(field), column.stats);
-    if (is_in_footer) over_footer.add(field, measure_footer(field, footer), is_decoded ? claimed[i].emplace() : column.stats);
+    if (is_in_footer)
+      over_footer.add(field, measure_footer(field, footer),
+                      is_decoded ? claimed[i].emplace() : column.stats);
     ++i;
   }
   const std::string table = sqlgen::outside_table({&file.path, 1}, static_cast<int>(fields.size()));
   found.rows = over_rows.run(file, table);
   const std::string path = sqlgen::path_literal(file.path);
   std::ignore = over_footer.run(file, fmt("parquet_metadata({})", path));
-  file.query(fmt("SELECT num_rows FROM parquet_file_metadata({})", path), [&](const engine::Chunk& chunk, size_t row) {
-    if (chunk[0].at<int64_t>(row) != found.rows) file.fail_invalid("Its row groups do not add up to its row count.");
-  });
-  if (file_bytes > kLargestDecodedFile) file.query(fmt("FROM {} LIMIT 1", table), [](const engine::Chunk&, size_t) {});
+  file.query(fmt("SELECT num_rows FROM parquet_file_metadata({})", path),
+             [&](const engine::Chunk& chunk, size_t row) {
+               if (chunk[0].at<int64_t>(row) != found.rows)
+                 file.fail_invalid("Its row groups do not add up to its row count.");
+             });
+  if (file_bytes > kLargestDecodedFile)
+    file.query(fmt("FROM {} LIMIT 1", table), [](const engine::Chunk&, size_t) {});
   for (size_t i = 0; FileColumn& column : found.columns) {
     column.stats.rows = found.rows;
     found.has_misleading_bounds |= claimed[i] && contradicts(*claimed[i], column.stats);

@@ -39,11 +39,14 @@ Node* mutate(Node* node, void* context) {
 
 }  // namespace
 
+bool is_function(Oid function, const char* schema, std::string_view name) {
+  return function >= FirstNormalObjectId && call(get_func_name, function) == name &&
+         call(get_func_namespace, function) == call(get_namespace_oid, schema, true);
+}
+
 bool is_call_of(const Node* expression, const char* schema, std::string_view function) {
-  if (!IsA(expression, FuncExpr)) return false;
-  const Oid called = as<FuncExpr>(expression)->funcid;
-  return call(get_func_name, called) == function &&
-         call(get_func_namespace, called) == call(get_namespace_oid, schema, true);
+  return IsA(expression, FuncExpr) &&
+         is_function(as<FuncExpr>(expression)->funcid, schema, function);
 }
 
 std::vector<Node*> conjuncts(Node* condition) {

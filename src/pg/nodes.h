@@ -39,6 +39,7 @@ template <typename T>
   return call(exprType, as<Node>(expression));
 }
 
+[[nodiscard]] bool is_function(Oid function, const char* schema, std::string_view name);
 [[nodiscard]] bool is_call_of(const Node* expression, const char* schema,
                               std::string_view function);
 

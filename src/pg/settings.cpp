@@ -32,6 +32,7 @@ char* admin_role_name;
 int min_storage_megabytes;
 int s3_timeout;
 int maintenance_interval;
+double timeseries_naptime;
 char* history_retention_text;
 int64_t history_retention;
 char* as_of_text;
@@ -124,6 +125,9 @@ int64_t min_storage_bytes() {
 }
 int s3_timeout_seconds() { return s3_timeout; }
 int maintenance_interval_milliseconds() { return maintenance_interval; }
+int timeseries_naptime_milliseconds() {
+  return static_cast<int>(std::ceil(timeseries_naptime * 1000));
+}
 int64_t history_retention_micros() { return history_retention; }
 std::optional<Moment> as_of() { return as_of_moment; }
 
@@ -151,6 +155,10 @@ void define() {
   DefineCustomIntVariable("tarn.threads", "Sets the threads of each backend's engine.",
                           "0 uses every core, up to 8.", &thread_count, 0, 0, 1024, PGC_SUSET, 0,
                           nullptr, nullptr, nullptr);
+  DefineCustomRealVariable("tarn.timeseries_naptime",
+                           "Sets the pause between passes over time series.", "0 turns them off.",
+                           &timeseries_naptime, 10, 0, SECS_PER_DAY, PGC_SUSET, GUC_UNIT_S, nullptr,
+                           nullptr, nullptr);
   MarkGUCPrefixReserved("tarn");
 }
 

@@ -21,6 +21,7 @@ enum class Pushdown : uint8_t { Off, Scan, On };
 [[nodiscard]] int64_t min_storage_bytes();
 [[nodiscard]] int s3_timeout_seconds();
 [[nodiscard]] int maintenance_interval_milliseconds();
+[[nodiscard]] int timeseries_naptime_milliseconds();
 [[nodiscard]] int64_t history_retention_micros();
 [[nodiscard]] std::optional<Moment> as_of();
 

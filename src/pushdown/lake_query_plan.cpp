@@ -10,6 +10,7 @@ extern "C" {
 #include <optimizer/tlist.h>
 }
 
+#include "catalog/labels.h"
 #include "history/scan_point.h"
 #include "pg/nodes.h"
 #include "pg/relation.h"
@@ -83,6 +84,15 @@ struct Costs {
   Cost indexed_tables = 0;  // of scanning the lake tables in which PostgreSQL could look rows up
 };
 
+bool has_filled_index(Relation table) {
+  const List* indexes = pg::call(RelationGetIndexList, table);
+  for (int i = 0; i < list_length(indexes); ++i) {
+    if (!catalog::is_kept_empty(pg::OpenRelation(list_nth_oid(indexes, i), AccessShareLock).get()))
+      return true;
+  }
+  return false;
+}
+
 List* plan_table(PlannerInfo* root, const translate::Scan& scan, int place, Costs& costs) {
   List* columns = NIL;
   List* leaves = NIL;
@@ -106,7 +116,8 @@ List* plan_table(PlannerInfo* root, const translate::Scan& scan, int place, Cost
       if (pg::is_lake_table(leaf)) {
         leaves = pg::call(lappend_oid, leaves, leaf);
         const pg::OpenRelation table(leaf, NoLock);
-        const bool can_look_up = table->rd_rel->relhasindex && point == NIL && !settings::as_of();
+        const bool can_look_up =
+            has_filled_index(table.get()) && point == NIL && !settings::as_of();
         if (can_look_up) costs.indexed_tables += engine_scan_cost(table.get());
       } else {
         add_plan(inputs, query_for_leaf(scan, leaf));

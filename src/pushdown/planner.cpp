@@ -12,9 +12,11 @@ extern "C" {
 #include <optimizer/planner.h>
 }
 
+#include "catalog/labels.h"
 #include "history/scan_point.h"
 #include "pg/scopes.h"
 #include "pg/settings.h"
+#include "pushdown/bucket_bounds.h"
 #include "pushdown/constants.h"
 #include "pushdown/costs.h"
 #include "pushdown/lake_query.h"
@@ -67,7 +69,10 @@ PlannedStmt* plan(Query* statement, const char* text, int options, ParamListInfo
     return (next_planner != nullptr ? next_planner : standard_planner)(statement, text, options,
                                                                        parameters);
   };
-  const bool has_table_at = pg::entry([&] { return expand_table_at(statement); });
+  const bool has_table_at = pg::entry([&] {
+    add_bounds_of_buckets(statement);
+    return expand_table_at(statement);
+  });
   if (!has_table_at && !pg::entry([&] { return translate::reads_lake_table(statement); }))
     return proceed();
   return pg::entry([&] {
@@ -123,11 +128,23 @@ void add_paths(PlannerInfo* root, RelOptInfo* relation, Index index, RangeTblEnt
   });
 }
 
+void leave_out_empty_indexes(RelOptInfo* relation) {
+  List* filled = NIL;
+  for (IndexOptInfo* index : pg::items<IndexOptInfo>(relation->indexlist)) {
+    if (!catalog::is_kept_empty(pg::OpenRelation(index->indexoid, NoLock).get()))
+      pg::append(filled, index);
+  }
+  relation->indexlist = filled;
+}
+
 void describe_relation(PlannerInfo* root, Oid table, bool is_parent, RelOptInfo* relation) {
   if (next_relation_info != nullptr) next_relation_info(root, table, is_parent, relation);
   pg::entry([&] {
     const bool is_lake = pg::is_lake_table(table);
-    if (is_lake) relation->rel_parallel_workers = 0;
+    if (is_lake) {
+      relation->rel_parallel_workers = 0;
+      leave_out_empty_indexes(relation);
+    }
     const RangeTblEntry& entry = *planner_rt_fetch(relation->relid, root);
     const bool follows_as_of = settings::as_of() && translate::has_lake_leaf(entry) &&
                                pg::call(get_rel_persistence, table) != RELPERSISTENCE_TEMP;

@@ -59,7 +59,7 @@ Overlay::Loading::~Loading() {
 bool Overlay::Loading::write_the_rest() const {
   Overlay& overlay = *overlays::find(generation_);
   overlay.close_segment();
-  if (const auto writer = latest_writer.lock()) writer->finish();
+  overlay.write_all();
   return std::ranges::contains(overlay.segments_, overlay.load_, &Segment::load);
 }
 
@@ -162,6 +162,11 @@ void Overlay::spill() {
   open.writer = start_file(open.buffer, open);
   open.buffer.reset();
   is_open_ = false;
+}
+
+void Overlay::write_all() {
+  spill();
+  if (const auto writer = latest_writer.lock()) writer->finish();
 }
 
 // In descending order, since they are nearly always the last.

@@ -74,6 +74,8 @@ class Overlay {
                                          CommandId command);
   // Starts writing the open segment to a file.
   void spill();
+  // Ends the open segment, and waits until its file, if it gets one, is written.
+  void write_all();
 
   // The segments with a row from before `command`. Their other rows are added to `hidden`.
   [[nodiscard]] std::vector<Piece> pieces_before(CommandId command, IdSet& hidden);

@@ -10,8 +10,7 @@
 namespace tarn::translate {
 namespace {
 
-constexpr Bounds kOrdinaryDays{-719'160, 3'000'000};  // years 1 to past 9999, in every zone
-constexpr Bounds kSafeShift{-1e6, 1e6};               // keeps those within PostgreSQL's range
+constexpr Bounds kSafeShift{-1e6, 1e6};  // keeps those within PostgreSQL's range
 
 Value ordinary(Context& context, const Value& value) {
   return require_within(context, value, kOrdinaryDays);

@@ -8,6 +8,8 @@
 
 namespace tarn::translate {
 
+inline constexpr Bounds kOrdinaryDays{-719'160, 3'000'000};  // years 1 to past 9999, in every zone
+
 // Brings values of the three types to one, for comparing.
 void unify_instants(Context& context, std::span<Value> values);
 

@@ -4,11 +4,13 @@ extern "C" {
 #include <utils/typcache.h>
 }
 
+#include "convert/bucketing.h"
 #include "pg/nodes.h"
 #include "translate/allow_list.h"
 #include "translate/comparisons.h"
 #include "translate/decimals.h"
 #include "translate/tables.h"
+#include "translate/time_bucket.h"
 
 namespace tarn::translate {
 namespace {
@@ -87,6 +89,10 @@ class Translator {
         if (placeholder_ == nullptr) refuse("a parameter");
         return *placeholder_;
       case T_FuncExpr: {
+        if (const List* arguments = bucket_arguments(node)) {
+          return time_bucket(context_, arguments, translate(lsecond(arguments)),
+                             [&](Node* argument) { return evaluate(argument); });
+        }
         const FuncExpr& call = *pg::as<FuncExpr>(node);
         return function(call.funcid, call.funcresulttype, call.inputcollid, call.args);
       }

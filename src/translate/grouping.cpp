@@ -3,8 +3,21 @@
 #include "pg/nodes.h"
 #include "translate/allow_list.h"
 #include "translate/comparisons.h"
+#include "translate/ordered_aggregates.h"
 
 namespace tarn::translate {
+
+namespace {
+
+AggregateRule rule_of(const Aggref& call) {
+  if (AggregateRule ordered = ordered_aggregate(call)) return ordered;
+  const auto listed = allow_list().aggregates.find(call.aggfnoid);
+  if (listed == allow_list().aggregates.end()) refuse_function(call.aggfnoid);
+  if (call.aggorder != NIL) refuse("ORDER BY in an aggregate");
+  return listed->second;
+}
+
+}  // namespace
 
 void require_equality(const List* sort_group_clauses) {
   for (const auto* clause : pg::items<SortGroupClause>(sort_group_clauses)) {
@@ -53,9 +66,7 @@ ir::Expr Grouping::add(std::string pattern, std::vector<ir::Expr> arguments) {
 }
 
 Value Grouping::aggregate(Scope& rows, const Aggref& call) {
-  const auto rule = allow_list().aggregates.find(call.aggfnoid);
-  if (rule == allow_list().aggregates.end()) refuse_function(call.aggfnoid);
-  if (call.aggorder != NIL) refuse("ORDER BY in an aggregate");
+  const AggregateRule rule = rule_of(call);
   require_equality(call.aggdistinct);
 
   const bool is_distinct = call.aggdistinct != NIL;
@@ -68,13 +79,15 @@ Value Grouping::aggregate(Scope& rows, const Aggref& call) {
     }
     arguments.push_back(std::move(argument));
   }
+  for (const Node* direct : pg::items<Node>(call.aggdirectargs))
+    arguments.push_back(translate_expression(rows, direct));
   const ir::Expr filter = call.aggfilter ? translate_expression(rows, call.aggfilter).sql : nullptr;
   const auto apply = [&](std::string_view function, ir::Expr argument) {
     return add(fmt("{}({}$0){}", function, is_distinct ? "DISTINCT " : "",
                    filter ? " FILTER (WHERE $1)" : ""),
                {std::move(argument), filter});
   };
-  return rule->second({{context_, call.aggtype, call.inputcollid, arguments}, is_distinct, apply});
+  return rule({{context_, call.aggtype, call.inputcollid, arguments}, is_distinct, apply});
 }
 
 Value Grouping::any_value(const Value& value) {

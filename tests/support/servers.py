@@ -10,6 +10,7 @@ SETTINGS = {
     "fsync": "off",  # a killed process loses nothing that it has written
     "autovacuum": "off",
     "tarn.maintenance_interval": "0",  # it would move files under the tests that count them
+    "tarn.timeseries_naptime": "0",
     "max_prepared_transactions": "2",
     "statement_timeout": "2min",  # a hang fails one test, not the run
 }

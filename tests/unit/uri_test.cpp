@@ -17,8 +17,9 @@ TEST(Uri, NamesACleanLocation) {
 }
 
 TEST(Uri, RefusesWhatCouldLeadElsewhere) {
-  for (const char* uri : {"/srv/a", "file://host/a", "http://host/a", "file:///a/../b", "file:///a/%2E%2E/b",
-                          "file:///a%0Ab", "file:///a%00", "s3:///a", "s3://key:secret@lake/", "s3://../a"}) {
+  for (const char* uri :
+       {"/srv/a", "file://host/a", "http://host/a", "file:///a/../b", "file:///a/%2E%2E/b",
+        "file:///a%0Ab", "file:///a%00", "s3:///a", "s3://key:secret@lake/", "s3://../a"}) {
     EXPECT_THROW(std::ignore = location_of(uri), Error) << uri;
   }
 }

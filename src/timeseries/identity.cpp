@@ -1,0 +1,108 @@
+#include "timeseries/identity.h"
+
+extern "C" {
+#include <catalog/pg_authid.h>
+#include <catalog/pg_proc.h>
+#include <commands/event_trigger.h>
+#include <executor/spi.h>
+#include <pgtime.h>
+}
+
+#include "pg/call.h"
+
+namespace tarn::timeseries {
+namespace {
+
+using pg::Call;
+
+const Caller* innermost = nullptr;
+
+// Runs under pg::call.
+FmgrInfo* find_namesake(FmgrInfo* wrapper) {
+  HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(wrapper->fn_oid));
+  auto* form = static_cast<Form_pg_proc>(GETSTRUCT(tuple));
+  const Oid namesake = GetSysCacheOid3(
+      PROCNAMEARGSNSP, Anum_pg_proc_oid, NameGetDatum(&form->proname),
+      PointerGetDatum(&form->proargtypes), get_namespace_oid("lakets_internal", false));
+  ReleaseSysCache(tuple);
+  auto* found = static_cast<FmgrInfo*>(MemoryContextAlloc(wrapper->fn_mcxt, sizeof(FmgrInfo)));
+  fmgr_info_cxt(namesake, found, wrapper->fn_mcxt);
+  found->fn_expr = wrapper->fn_expr;
+  return found;
+}
+
+Datum call_elevated(const Call& call) {
+  FunctionCallInfo info = call.info();
+  if (info->flinfo->fn_extra == nullptr)
+    info->flinfo->fn_extra = pg::call(find_namesake, info->flinfo);
+  const Elevated elevated(CALLED_AS_TRIGGER(info) ? reinterpret_cast<TriggerData*>(info->context)
+                                                  : nullptr);
+  const pg::Assignment as_the_namesake(info->flinfo,
+                                       static_cast<FmgrInfo*>(info->flinfo->fn_extra));
+  return pg::call(info->flinfo->fn_addr, info);
+}
+
+Datum caller(const Call& /*call*/) { return ObjectIdGetDatum(current_caller().role); }
+Datum caller_time_zone(const Call& /*call*/) { return pg::text_datum(current_caller().time_zone); }
+Datum is_nested_call(const Call& /*call*/) { return BoolGetDatum(current_caller().is_nested); }
+
+// One statement, under a snapshot that also shows this transaction's changes so far. Returns the
+// first value that it gives, if any.
+Datum run_as(const Call& call) {
+  const std::string sql = call.text(1);
+  const bool sees_latest = call.flag(3);
+  TriggerData* trigger = innermost != nullptr ? innermost->trigger : nullptr;
+  const pg::AsRole as_role(DatumGetObjectId(call.datum(0)));
+  set_for_now("TimeZone", call.text(2));
+  const char* first = pg::call([&]() -> const char* {
+    MemoryContext outside = CurrentMemoryContext;
+    SPI_connect();
+    if (trigger != nullptr) SPI_register_trigger_data(trigger);
+    SPIPlanPtr plan = SPI_prepare(sql.c_str(), 0, nullptr);
+    const int result = SPI_execute_snapshot(plan, nullptr, nullptr,
+                                            sees_latest ? GetLatestSnapshot() : GetActiveSnapshot(),
+                                            InvalidSnapshot, false, true, 0);
+    if (result < 0) elog(ERROR, "could not run a statement: %s", SPI_result_code_string(result));
+    const bool has_row = SPI_tuptable != nullptr && SPI_processed > 0;
+    const char* value =
+        has_row ? SPI_getvalue(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1) : nullptr;
+    if (value != nullptr) value = MemoryContextStrdup(outside, value);
+    SPI_finish();
+    return value;
+  });
+  return first != nullptr ? pg::text_datum(first) : call.null();
+}
+
+void rows_as(const Call& call) {
+  call.begin_rows();
+  const pg::AsRole as_role(DatumGetObjectId(call.datum(1)));
+  set_for_now("TimeZone", call.text(3));
+  call.add_rows_of(call.text(2));
+}
+
+}  // namespace
+
+Elevated::Elevated(TriggerData* trigger)
+    : caller_{GetUserId(), namespace_search_path, pg_get_timezone_name(session_timezone), trigger,
+              innermost != nullptr},
+      current_(innermost, &caller_),
+      superuser_(BOOTSTRAP_SUPERUSERID) {}
+
+const Caller& current_caller() {
+  if (innermost != nullptr) return *innermost;
+  throw Error(sqlstate::kWrongState, "this function is for those of schema lakets to call");
+}
+
+void set_for_now(const char* setting, const std::string& value) {
+  pg::call(set_config_option, setting, value.c_str(), PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
+           true, 0, false);
+}
+
+TARN_SQL_FUNCTION(call_elevated)
+TARN_SQL_FUNCTION(caller)
+TARN_SQL_FUNCTION(caller_time_zone)
+TARN_SQL_FUNCTION(is_nested_call)
+TARN_SQL_FUNCTION(run_as)
+TARN_SQL_FUNCTION(rows_as)
+
+}  // namespace tarn::timeseries

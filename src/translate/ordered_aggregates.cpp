@@ -1,0 +1,75 @@
+#include "translate/ordered_aggregates.h"
+
+#include "pg/nodes.h"
+#include "translate/comparisons.h"
+
+namespace tarn::translate {
+namespace {
+
+AggregateRule value_at_extreme(const char* function) {
+  return [=](const AggregateCall& call) {
+    if (call.is_distinct) refuse("DISTINCT in first or last");
+    const Value& value = call[0];
+    const Value& time = call[1];
+    if (value.shown_scale) refuse("first or last of numerics of different scales");
+    if (value.type().is_list) refuse("first or last of arrays");
+    constexpr std::array kTimes{INT2OID, INT4OID, INT8OID, DATEOID, TIMESTAMPOID, TIMESTAMPTZOID};
+    if (!std::ranges::contains(kTimes, time.codec.shape.type))
+      refuse(fmt("first or last by {}", type_name(time)));
+    return value.with(
+        cast(call.apply(function, ir::call("$0, $1", {value.sql, time.sql})), value.type()));
+  };
+}
+
+const Value& valid_fraction(const AggregateCall& call) {
+  const Value& fraction = call[1];
+  const double* number = fraction.constant ? std::get_if<double>(&*fraction.constant) : nullptr;
+  if (number == nullptr || !Bounds{0, 1}.contains(*number))
+    refuse("a percentile that is not a constant from 0 to 1");
+  return fraction;
+}
+
+// PostgreSQL's sort leaves 0 and -0 in any order.
+Value unless_signed_zero(const AggregateCall& call, Value result) {
+  if (!call[0].can_be_negative_zero) return result;
+  const ir::Expr has_one =
+      call.apply("bool_or", ir::call("($0 = 0 AND signbit($0))", {call[0].sql}));
+  result.sql = call.context.guard(ir::call("($0 = 0 AND $1)", {result.sql, has_one}), result.sql);
+  return result;
+}
+
+Value continuous_percentile(const AggregateCall& call) {
+  const ir::Expr result = ir::call("tarn_percentile($0, $1)",
+                                   {call.apply("list", call[0].sql), valid_fraction(call).sql});
+  return unless_signed_zero(call, computed(FLOAT8OID, result));
+}
+
+Value discrete_percentile(const AggregateCall& call, Oid collation) {
+  const Value of = comparable(call.context, Comparison::Less, collation, call[0]);
+  if (of.shown_scale) refuse("a percentile of numerics of different scales");
+  return unless_signed_zero(
+      call, of.with(ir::call("list_extract(list_sort($0, 'ASC', 'NULLS LAST'), greatest(1, "
+                             "CAST(ceil($1 * CAST($2 AS DOUBLE)) AS BIGINT)))",
+                             {call.apply("list", of.sql), valid_fraction(call).sql,
+                              call.apply("count", of.sql)})));
+}
+
+}  // namespace
+
+AggregateRule ordered_aggregate(const Aggref& call) {
+  if (call.aggorder == NIL) {
+    if (pg::is_function(call.aggfnoid, "lakets", "first")) return value_at_extreme("arg_min_null");
+    if (pg::is_function(call.aggfnoid, "lakets", "last")) return value_at_extreme("arg_max_null");
+    return {};
+  }
+  const bool is_continuous = call.aggfnoid == F_PERCENTILE_CONT_FLOAT8_FLOAT8;
+  if (!is_continuous && call.aggfnoid != F_PERCENTILE_DISC_FLOAT8_ANYELEMENT) return {};
+  if (comparison_of(pg::nth<SortGroupClause>(call.aggorder, 0)->sortop) != Comparison::Less)
+    refuse("a percentile in this order");
+  if (is_continuous) return continuous_percentile;
+  const Oid collation =
+      pg::call(exprCollation, pg::as<Node>(pg::nth<TargetEntry>(call.args, 0)->expr));
+  return [=](const AggregateCall& of) { return discrete_percentile(of, collation); };
+}
+
+}  // namespace tarn::translate
