@@ -10,6 +10,10 @@ dependencies:
   - libcurl=8.23.0
   - zlib=1.3.2
   - croaring=4.7.0
+  # The tarn command
+  - cli11=2.7.2
+  - cpp-httplib=0.43.2
+  - nlohmann_json=3.12.0
   # Build
   - cmake=4.4.4
   - gxx_linux-64=16.2.0
