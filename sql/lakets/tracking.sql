@@ -50,14 +50,14 @@ CREATE FUNCTION lakets_internal.stop_tracking(relation regclass, kind text, id i
   LANGUAGE sql RETURN lakets_internal.drop_triggers(relation, format('^lakets_%s_%s_', kind, id));
 
 -- A statement trigger fires only for the table that the statement names, so each partition has its own.
-CREATE FUNCTION lakets_internal.add_statement_triggers(relation regclass) RETURNS void
+CREATE FUNCTION lakets_internal.add_statement_triggers(target regclass) RETURNS void
   LANGUAGE plpgsql AS $$
 DECLARE
-  is_cached boolean := EXISTS (SELECT FROM lakets_internal.cache WHERE source = pg_partition_root(relation));
+  is_cached boolean := EXISTS (SELECT FROM lakets_internal.cache WHERE source = pg_partition_root(target));
   wanted record;
 BEGIN
   FOR wanted IN
-    SELECT * FROM lakets_internal.members_of(relation) member, (VALUES
+    SELECT * FROM lakets_internal.members_of(target) member, (VALUES
       ('lakets_truncate', 'TRUNCATE', '', '_after_truncate'),
       ('lakets_cache_insert', 'INSERT', 'REFERENCING NEW TABLE AS new_rows', '_update_cache'),
       ('lakets_cache_update', 'UPDATE', 'REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows', '_update_cache'),
@@ -77,11 +77,11 @@ CREATE FUNCTION lakets_internal.is_restored(relation regclass) RETURNS boolean L
   RETURN EXISTS (SELECT FROM pg_trigger WHERE tgrelid = relation AND tgname = 'lakets_truncate');
 
 -- For rows that have come or gone without a trigger.
-CREATE FUNCTION lakets_internal.note_any_change(relation regclass) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION lakets_internal.note_any_change(changed regclass) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-  PERFORM lakets_internal.mark_rollup(id, NULL) FROM lakets_internal.rollup WHERE source = relation AND is_tracked;
-  PERFORM lakets_internal.mark_mirror(id, NULL) FROM lakets_internal.mirror WHERE source = relation;
-  PERFORM lakets_internal.fill_cache(id) FROM lakets_internal.cache WHERE source = relation;
+  PERFORM lakets_internal.mark_rollup(id, NULL) FROM lakets_internal.rollup WHERE source = changed AND is_tracked;
+  PERFORM lakets_internal.mark_mirror(id, NULL) FROM lakets_internal.mirror WHERE source = changed;
+  PERFORM lakets_internal.fill_cache(id) FROM lakets_internal.cache WHERE source = changed;
 END $$;
 
 CREATE FUNCTION lakets_internal._after_truncate() RETURNS trigger LANGUAGE plpgsql AS $$
