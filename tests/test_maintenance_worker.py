@@ -78,7 +78,7 @@ def test_locked_table_and_damaged_table_hold_up_no_other(twin, lake):
     lake.execute(f"CREATE TABLE damaged (id int, n int); {insert(1, 1500, 'damaged')}")
     live_paths(lake, "damaged").pop().write_bytes(b"damaged")
     lake.execute("CREATE TABLE t (id int, n int)")
-    holder.execute("BEGIN; LOCK t IN SHARE UPDATE EXCLUSIVE MODE")
+    holder.execute("BEGIN; SELECT metastore.compact('t')")
     lake.execute(insert(1, 3))
     lake.execute(";".join([insert(1, 1500, "damaged")] * 4))
     wait_for_a_pass(twin)

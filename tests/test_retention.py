@@ -107,8 +107,9 @@ def test_removal_waits_for_the_commit(history, lake):
 def test_running_query_of_the_past_keeps_its_files(history, twin, lake):
     reader = twin.connect("lake")
     reader.execute(f"BEGIN; DECLARE c CURSOR FOR SELECT id FROM {table_at(history.old)}")
+    first = reader.column("FETCH 1 c")
     purge(lake)
-    assert sorted(reader.column("FETCH ALL c")) == list(range(1, 21))
+    assert sorted(first + reader.column("FETCH ALL c")) == list(range(1, 21))
     reader.execute("COMMIT")
     purge(lake)
     assert files_on_disk(lake) == live_paths(lake)

@@ -5,6 +5,8 @@
 
 namespace tarn::metastore {
 
+inline constexpr const char* kMainSchema = "main";
+
 struct TableName {
   std::optional<std::string> schema;
   std::string name;

@@ -20,7 +20,7 @@ namespace {
 
 void write_first_snapshot(const Call& /*call*/) {
   catalog::SnapshotRun run;
-  catalog::add_schema(run, find_schema("main"));
+  catalog::add_schema(run, find_schema(kMainSchema));
   catalog::add_default_storage(run);
   run.record(R"(created_schema:"main",created_storage:"default")");
 }

@@ -32,7 +32,7 @@ std::string real_location(const std::string& location) {
 
 // Whether the file can hold rows of a table, whose own privileges then decide who reads them.
 bool is_tarns_own(const std::string& location) {
-  if (location.starts_with(real_location("./")) &&
+  if (is_in_data_directory(location) &&
       !location.starts_with(real_location(catalog::storage_folder()))) {
     return true;
   }
@@ -55,6 +55,8 @@ bool is_tarns_own(const std::string& location) {
 }
 
 }  // namespace
+
+bool is_in_data_directory(const std::string& location) { return real_location(location).starts_with(real_location("./")); }
 
 std::string locate_folder(const catalog::Storage& storage, const std::string& path) {
   const std::string real = real_location(storage.location + path);

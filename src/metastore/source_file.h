@@ -37,6 +37,8 @@ class SourceFile {
   std::string confine_;  // the real location of its folder; empty for a URI
 };
 
+[[nodiscard]] bool is_in_data_directory(const std::string& location);
+
 // The real location of a storage's directory. Throws if it is missing, or a link leads out of the
 // storage.
 [[nodiscard]] std::string locate_folder(const catalog::Storage& storage, const std::string& path);
