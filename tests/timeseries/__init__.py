@@ -1,0 +1,5 @@
+"""Tests of the schema `lakets`."""
+
+import pytest
+
+pytest.register_assert_rewrite("tests.timeseries.helpers")

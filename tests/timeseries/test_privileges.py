@@ -1,0 +1,133 @@
+"""Every call has the caller's rights: ownership to change a table, SELECT to read it."""
+
+import pytest
+
+from tests.timeseries.helpers import ago, make_readings, past_chunks, refused, tier
+
+OWNER, GUEST = "series_owner", "series_guest"
+
+CHANGES = [
+    "create_chronotable('plain', 'at')",
+    "set_chunk_interval('t', '2 days')",
+    "drop_chunks('t', '1 day')",
+    "drop_chronotable('t')",
+    "run_maintenance('t')",
+    "tier_chunk('public.t_20240302_000000')",
+    "untier_chunk('public.t_20240301_000000')",
+]
+READS = [
+    "cardinality_stats('t')",
+    "cardinality_check('t')",
+    "alert_check('a', 'TABLE t')",
+    "alert_deadman('a', 't', 'host', '1 day')",
+]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def table(module_db):
+    module_db.execute(
+        f"""CREATE ROLE {OWNER}; CREATE ROLE {GUEST};
+            GRANT CREATE ON SCHEMA public TO {OWNER}, {GUEST}; SET ROLE {OWNER};
+            CREATE TABLE plain (at timestamptz)"""
+    )
+    make_readings(module_db)
+    tier(module_db, "public.t_20240301_000000")
+    module_db.execute("RESET ROLE")
+
+
+def owners(db):
+    return db.column(
+        """SELECT DISTINCT relowner::regrole::text
+           FROM pg_partition_tree('t') JOIN pg_class ON oid = relid"""
+    )
+
+
+@pytest.mark.parametrize("call", CHANGES)
+def test_change_needs_ownership(db, call):
+    db.execute(f"GRANT ALL ON t, plain TO {GUEST}; SET ROLE {GUEST}")
+    refused(db, f"SELECT lakets.{call}", "42501")
+    db.execute(f"RESET ROLE; GRANT {OWNER} TO {GUEST}; SET ROLE {GUEST}; SELECT lakets.{call}")
+
+
+@pytest.mark.parametrize("call", READS)
+def test_reading_needs_select(db, call):
+    db.execute(f"SET ROLE {GUEST}")
+    refused(db, f"SELECT lakets.{call}", "42501")
+    db.execute(f"RESET ROLE; GRANT SELECT ON t TO {GUEST}; SET ROLE {GUEST}; SELECT lakets.{call}")
+
+
+def test_ingest_needs_insert(db):
+    call = """SELECT lakets.ingest_batch('t', '[{"at": "2020-01-01", "host": "h"}]')"""
+    db.execute(f"SET ROLE {GUEST}")
+    refused(db, call, "42501")
+    db.execute(f"RESET ROLE; GRANT INSERT ON t TO {GUEST}; SET ROLE {GUEST}")
+    assert db.value(call) == 1
+
+
+def test_metric_table_needs_create_on_the_schema(db):
+    db.execute(f"SET ROLE {GUEST}")
+    refused(db, "SELECT lakets.create_metric_table('m', '{a}', '{b}', '1 day', 'heap')", "42501")
+
+
+def test_chunks_belong_to_the_tables_owner(db):
+    db.execute("INSERT INTO t VALUES ('2020-01-01', 'h'); SELECT lakets.run_maintenance('t')")
+    assert owners(db) == [OWNER]
+
+
+def test_new_owner_takes_over_chunks_cache_and_mirror(db):
+    db.execute(
+        f"""SELECT lakets.enable_lvc('t', '{{host}}', '{{v}}'); SELECT lakets.enable_sync('t');
+            ALTER TABLE t OWNER TO {GUEST}; SET ROLE {GUEST};
+            INSERT INTO t VALUES ('2020-01-01', 'h'); SELECT lakets.run_maintenance('t')"""
+    )
+    tier(db, "public.t_20240302_000000")
+    assert db.value(f"SELECT lakets.drop_chunks('t', {ago('2024-03-04 00:00')})") == 4
+
+
+def test_maintenance_of_all_tables_leaves_those_of_others(db):
+    db.execute(
+        f"""INSERT INTO t VALUES ('2020-01-01', 'h');
+            SET ROLE {GUEST}; SELECT lakets.run_maintenance(); RESET ROLE"""
+    )
+    assert db.value("SELECT count(*) FROM t_default") == 1
+
+
+def test_row_security_holds_for_readers_and_hides_nothing_from_rewrites(db):
+    db.execute(
+        f"""INSERT INTO t VALUES ('2020-01-01', 'h1', 100); GRANT SELECT ON t TO {GUEST};
+            ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+            CREATE POLICY p ON t USING (host = 'h0');
+            SET ROLE {OWNER}; SELECT lakets.run_maintenance('t')"""
+    )
+    tier(db, "public.t_20240302_000000")
+    chunks = past_chunks(db)
+    db.execute(f"SET ROLE {GUEST}")
+    assert db.column("SELECT dead_key FROM lakets.alert_deadman('a', 't', 'host', '1 day')") == [
+        "h0"
+    ]
+    assert db.column("SELECT total_rows FROM lakets.cardinality_stats('t')") == [6]
+    for chunk in chunks:
+        refused(db, f"TABLE {chunk}", "42501")
+    db.execute("RESET ROLE")
+    assert db.value("SELECT count(*) FROM t") == 13
+
+
+def test_conversion_keeps_rows_that_the_owner_cannot_see(db):
+    db.execute(
+        f"""INSERT INTO plain VALUES ('2024-03-01');
+            ALTER TABLE plain ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+            SET ROLE {OWNER}; SELECT lakets.create_chronotable('plain', 'at', '1 day');
+            RESET ROLE"""
+    )
+    assert db.column("SELECT tableoid::regclass::text FROM plain") == ["plain_20240301_000000"]
+
+
+def test_owners_expressions_never_run_with_more_rights(db):
+    db.execute(
+        f"""SET ROLE {OWNER};
+            CREATE FUNCTION modest(int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS
+              $$BEGIN ASSERT current_user = '{OWNER}', current_user; RETURN $1; END$$;
+            CREATE INDEX ON t (modest(v)); INSERT INTO t VALUES ('2020-01-01', 'h', 1);
+            RESET ROLE; SELECT lakets.run_maintenance('t')"""
+    )
+    tier(db, "public.t_20200101_000000")
