@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(tarn VERSION 0.1 LANGUAGES CXX)
 
 option(TARN_UNIT_TESTS "Build the unit tests of the layers that need no server" ON)
+option(TARN_UNITY "Compile each folder as one file: faster from clean, slower after an edit" ON)
 
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -29,6 +30,11 @@ function(sources_in variable)
   list(TRANSFORM ARGN REPLACE "(.+)" "src/\\1/*.cpp")
   file(GLOB found CONFIGURE_DEPENDS ${ARGN})
   set(${variable} ${found} PARENT_SCOPE)
+  foreach(source IN LISTS found)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
 endfunction()
 
 # The lower layers are built without PostgreSQL's include path, so they cannot come to need it.
@@ -46,6 +52,8 @@ add_library(tarn MODULE src/extension.cpp ${server_sources})
 set_target_properties(tarn PROPERTIES PREFIX "")
 target_link_libraries(tarn PRIVATE tarn_core postgres::server)
 target_precompile_headers(tarn PRIVATE src/pg/server.h)
+
+set_target_properties(tarn_core tarn PROPERTIES UNITY_BUILD ${TARN_UNITY} UNITY_BUILD_MODE GROUP)
 
 set(timeseries_parts registries time_functions support tracking chunks chronotables rollups refresh
   tiering policies mirrors cache reconcile maintenance ingest monitoring wrappers)
@@ -68,4 +76,5 @@ if(TARN_UNIT_TESTS)
   file(GLOB unit_sources CONFIGURE_DEPENDS tests/unit/*.cpp)
   add_executable(unit_tests ${unit_sources})
   target_link_libraries(unit_tests PRIVATE tarn_core GTest::gtest_main)
+  set_target_properties(unit_tests PROPERTIES UNITY_BUILD ${TARN_UNITY})
 endif()

@@ -33,7 +33,7 @@ void _PG_init() {
   tarn::metastore::install_log_filter();
   tarn::metastore::install_view_hook();
   tarn::timeseries::install_mark_callbacks();
-  tarn::timeseries::install_executor_hook();
+  tarn::timeseries::install_snapshot_checks();
   if (!IsBinaryUpgrade) tarn::maintenance::register_launcher();
 }
 }

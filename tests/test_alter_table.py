@@ -127,3 +127,12 @@ def test_vacuum_full_hides_nothing_from_an_older_snapshot(twin):
     reader.execute("BEGIN ISOLATION LEVEL REPEATABLE READ", "SELECT 1")
     twin.execute("INSERT INTO t (id) VALUES (-1)", "VACUUM FULL t")
     reader.check("TABLE t")
+
+
+def test_long_values_survive_leaving_the_lake(twin):
+    twin.execute(
+        "CREATE TABLE long AS SELECT string_agg(md5(i::text), '') FROM generate_series(1, 1000) i",
+        "ALTER TABLE long SET ACCESS METHOD heap",
+        "INSERT INTO long SELECT reverse(string_agg) FROM long",
+    )
+    twin.check("TABLE long")

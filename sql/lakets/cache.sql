@@ -39,10 +39,10 @@ BEGIN
   PERFORM lakets_internal.find_newest_again(c, format('SELECT * FROM %s WHERE last_updated < %L', c.relation, cutoff));
 END $$;
 
-CREATE FUNCTION lakets_internal.take_new_rows(c lakets_internal.caches) RETURNS text LANGUAGE sql
+CREATE FUNCTION lakets_internal.take_new_rows(c lakets_internal.caches, rows text) RETURNS text LANGUAGE sql
   RETURN lakets_internal.run_as(c.owner, format('INSERT INTO %s AS cached %s ON CONFLICT (%s) DO UPDATE SET %s',
     c.relation,
-    lakets_internal.newest_sql(c, '(SELECT *, row_number() OVER () AS "lakets order" FROM new_rows) numbered', '"lakets order"'),
+    lakets_internal.newest_sql(c, format('(SELECT *, row_number() OVER () AS "lakets order" FROM %s written) numbered', rows), '"lakets order"'),
     c.keys_sql,
     lakets_internal.list_sql(c.value_columns || 'last_updated'::text,
       '%1$I = CASE WHEN excluded.last_updated >= cached.last_updated THEN excluded.%1$I ELSE cached.%1$I END')));
@@ -71,27 +71,33 @@ BEGIN
     lakets_internal.list_sql(c.value_columns || 'last_updated'::text, '%1$I = newest.%1$I')));
 END $$;
 
-CREATE FUNCTION lakets_internal.take_old_rows(c lakets_internal.caches) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION lakets_internal.take_old_rows(c lakets_internal.caches, rows text) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   is_of_series text := lakets_internal.same_series_sql(c, 'cached', 'gone');
 BEGIN
   PERFORM lakets_internal.run_as(c.owner, format(
-    'UPDATE %s cached SET last_updated = last_updated WHERE EXISTS (SELECT FROM old_rows gone WHERE %s)', c.relation, is_of_series));
+    'UPDATE %s cached SET last_updated = last_updated WHERE EXISTS (SELECT FROM %s gone WHERE %s)', c.relation, rows, is_of_series));
   PERFORM lakets_internal.find_newest_again(c, format(
-    'SELECT * FROM %s cached WHERE EXISTS (SELECT FROM old_rows gone WHERE %s AND lakets_internal.utc(gone.%I) >= cached.last_updated)',
-    c.relation, is_of_series, c.time_column));
+    'SELECT * FROM %s cached WHERE EXISTS (SELECT FROM %s gone WHERE %s AND lakets_internal.utc(gone.%I) >= cached.last_updated)',
+    c.relation, rows, is_of_series, c.time_column));
 END $$;
 
 CREATE FUNCTION lakets_internal._update_cache() RETURNS trigger LANGUAGE plpgsql AS $$
 DECLARE
   c lakets_internal.caches := (SELECT v FROM lakets_internal.caches v WHERE source = pg_partition_root(TG_RELID));
+  old_rows text := 'old_rows';
+  new_rows text := 'new_rows';
 BEGIN
+  IF TG_LEVEL = 'ROW' THEN
+    old_rows := format('(SELECT (%L::%s).*)', OLD, TG_RELID::regclass);
+    new_rows := format('(SELECT (%L::%s).*)', NEW, TG_RELID::regclass);
+  END IF;
   IF c.id IS NULL AND TG_NAME LIKE 'lakets\_cache\_%' AND current_setting('transaction_isolation') <> 'read committed'
      AND pg_partition_root(TG_RELID) IS NOT NULL THEN
     RAISE serialization_failure USING MESSAGE = 'could not serialize access due to a cache that was enabled meanwhile';
   END IF;
-  PERFORM lakets_internal.take_old_rows(c) WHERE c.id IS NOT NULL AND TG_OP <> 'INSERT';
-  PERFORM lakets_internal.take_new_rows(c) WHERE c.id IS NOT NULL AND TG_OP <> 'DELETE';
+  PERFORM lakets_internal.take_old_rows(c, old_rows) WHERE c.id IS NOT NULL AND TG_OP <> 'INSERT';
+  PERFORM lakets_internal.take_new_rows(c, new_rows) WHERE c.id IS NOT NULL AND TG_OP <> 'DELETE';
   RETURN NULL;
 END $$;
 
@@ -124,6 +130,10 @@ BEGIN
   -- It never fires. It keeps the columns from being dropped or retyped, and follows their names.
   EXECUTE format('CREATE TRIGGER lakets_cache_columns AFTER UPDATE OF %s ON %s FOR EACH STATEMENT WHEN (false) '
                  'EXECUTE FUNCTION lakets_internal.never()', lakets_internal.list_sql(columns), ct.relation);
+  -- A subscription applies its rows outside any statement, so it fires only row triggers.
+  EXECUTE format('CREATE TRIGGER lakets_cache_applied AFTER INSERT OR UPDATE OR DELETE ON %s FOR EACH ROW '
+                 'WHEN (current_query() IS NULL) EXECUTE FUNCTION lakets._update_cache()', ct.relation);
+  EXECUTE format('ALTER TABLE %s ENABLE REPLICA TRIGGER lakets_cache_applied', ct.relation);
   PERFORM lakets_internal.add_statement_triggers(ct.relation);
   PERFORM lakets_internal.fill_cache(new_id);
 END $$;

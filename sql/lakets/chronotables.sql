@@ -53,9 +53,14 @@ END $$;
 CREATE FUNCTION lakets_internal.belongings_of(original regclass, OUT statement text, OUT validates boolean)
   RETURNS SETOF record LANGUAGE sql STABLE AS $$
   SELECT statement, step = 3 FROM (
-    SELECT CASE WHEN contype IN ('c', 'f') THEN 3 ELSE 1 END,
-           format('ALTER TABLE %s ADD CONSTRAINT %I %s', original, conname, pg_get_constraintdef(oid))
+    -- A foreign key takes two steps, since the owner may lack REFERENCES.
+    SELECT CASE contype WHEN 'c' THEN 3 ELSE 1 END,
+           format('ALTER TABLE %s ADD CONSTRAINT %I %s%s', original, conname, pg_get_constraintdef(oid),
+                  CASE WHEN contype = 'f' AND convalidated THEN ' NOT VALID' END)
     FROM pg_constraint WHERE conrelid = original AND contype IN ('p', 'u', 'x', 'c', 'f')
+    UNION ALL
+    SELECT 3, format('ALTER TABLE %s VALIDATE CONSTRAINT %I', original, conname)
+    FROM pg_constraint WHERE conrelid = original AND contype = 'f' AND convalidated
     UNION ALL
     SELECT 2, pg_get_indexdef(indexrelid) FROM pg_index
     WHERE indrelid = original AND indisvalid
@@ -89,7 +94,10 @@ CREATE FUNCTION lakets_internal.belongings_of(original regclass, OUT statement t
                                        ('SET (' || array_to_string(attoptions, ', ') || ')')) settings (command)
     WHERE attrelid = original AND NOT attisdropped AND command IS NOT NULL
     UNION ALL
-    SELECT 4, metastore.ownership_sql(original)
+    -- The owner may have given up some of its own privileges.
+    SELECT 4, concat(CASE WHEN relacl IS NOT NULL THEN format('REVOKE ALL ON %s FROM %s; ', original, relowner::regrole) END,
+                     metastore.ownership_sql(original))
+    FROM pg_class WHERE oid = original
     UNION ALL
     SELECT 5, format('COMMENT ON %s %s IS %L', replace(o.type, 'table constraint', 'constraint'), o.identity, description)
     FROM pg_description, pg_identify_object(classoid, objoid, 0) o
@@ -109,7 +117,7 @@ DECLARE
   renames text[] := '{}';
 BEGIN
   FOR owned IN
-    SELECT s.oid::regclass AS sequence, s.relname, a.attname, d.deptype
+    SELECT s.oid::regclass AS sequence, s.relname, s.relacl, a.attname, d.deptype
     FROM pg_depend d JOIN pg_class s ON s.oid = d.objid AND s.relkind = 'S'
     JOIN pg_attribute a ON a.attrelid = original AND a.attnum = d.refobjsubid
     WHERE d.classid = 'pg_class'::regclass AND d.refclassid = 'pg_class'::regclass AND d.refobjid = original
@@ -118,7 +126,12 @@ BEGIN
       EXECUTE format('ALTER SEQUENCE %s OWNED BY %s.%I', owned.sequence, successor, owned.attname);
     ELSE
       copy := pg_get_serial_sequence(successor::text, owned.attname);
+      -- LIKE makes every one a bigint.
+      EXECUTE (SELECT format('ALTER SEQUENCE %s AS %s', copy, seqtypid::regtype) FROM pg_sequence WHERE seqrelid = owned.sequence);
       EXECUTE format('SELECT setval(%s::regclass, last_value, is_called) FROM %s', copy::oid, owned.sequence);
+      PERFORM lakets_internal.run(format('GRANT %s ON SEQUENCE %s TO %s%s', privilege_type, copy,
+        CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END, CASE WHEN is_grantable THEN ' WITH GRANT OPTION' END))
+      FROM aclexplode(owned.relacl);
       renames := renames || format('ALTER SEQUENCE %s RENAME TO %I', copy, owned.relname);
     END IF;
   END LOOP;

@@ -25,10 +25,12 @@ CREATE FUNCTION lakets_internal.starts_ahead(ct lakets_internal.chronotables) RE
          LATERAL (SELECT lakets.time_bucket(ct.chunk_interval, now()) + n * ct.chunk_interval) s (start)
     WHERE (start + ct.chunk_interval <= now() - ct.retention_interval) IS NOT TRUE);
 
+-- A row at either end of time, where a bound could overflow, gets no chunk.
 CREATE FUNCTION lakets_internal.starts_of_rows(ct lakets_internal.chronotables, holder regclass)
   RETURNS timestamptz[] LANGUAGE sql RETURN lakets_internal.run_as(ct.owner, format(
-    'SELECT ARRAY(SELECT DISTINCT lakets.time_bucket(%L::interval, lakets_internal.utc(%I)) FROM %s WHERE isfinite(%2$I))',
-    ct.chunk_interval, ct.time_column, holder), sees_latest => true)::timestamptz[];
+    'SELECT ARRAY(SELECT DISTINCT lakets.time_bucket(%L::interval, lakets_internal.utc(%I)) FROM %s WHERE %2$I BETWEEN %4$L AND %5$L)',
+    ct.chunk_interval, ct.time_column, holder, timestamptz '4713-01-01 00:00+00 BC' + ct.chunk_interval,
+    timestamptz '294276-01-01 00:00+00' - ct.chunk_interval), sees_latest => true)::timestamptz[];
 
 -- An empty table in the shape of a chunk, which is not yet attached.
 CREATE FUNCTION lakets_internal.build_chunk(ct lakets_internal.chronotables, span tstzrange)

@@ -47,6 +47,11 @@ DECLARE
   has_changed boolean := false;
   chunk record;
 BEGIN
+  -- pg_restore --jobs can add a chunk's key before it has loaded both tables of chunks.
+  IF (SELECT bool_and(m.status = 'dropped' OR c.id IS NOT NULL)
+      FROM lakets._chunk_metadata m LEFT JOIN lakets_internal.chunk c USING (id) WHERE m.chronotable_id = ct.id) IS NOT TRUE THEN
+    RETURN;
+  END IF;
   FOR chunk IN
     SELECT id, relation FROM lakets_internal.chunks WHERE chronotable_id = ct.id
       AND NOT EXISTS (SELECT FROM pg_inherits WHERE inhparent = ct.relation AND inhrelid = relation)
@@ -71,6 +76,17 @@ BEGIN
     FROM pg_class l JOIN pg_am a ON a.oid = l.relam WHERE l.oid = ANY (lakets_internal.leaves_of(c.relation))) now (name, status)
   WHERE c.id = m.id AND m.chronotable_id = ct.id AND (m.chunk_name, m.status) <> (now.name, now.status);
   PERFORM lakets_internal.note_any_change(ct.relation) WHERE has_changed;
+END $$;
+
+-- ALTER TABLE ... OWNER does not reach partitions, and the table's owner maintains all of these.
+CREATE FUNCTION lakets_internal.follow_owner(ct lakets_internal.chronotables) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM lakets_internal.run(format('ALTER TABLE %s OWNER TO %s', part, ct.owner::regrole)) FROM (
+    SELECT unnest(lakets_internal.leaves_of(ct.relation))::regclass
+    UNION ALL SELECT relation FROM lakets_internal.chunks WHERE chronotable_id = ct.id
+    UNION ALL SELECT relation FROM lakets_internal.cache WHERE source = ct.relation
+    UNION ALL SELECT unnest(ARRAY[shadow, late_rows]) FROM lakets_internal.mirror WHERE source = ct.relation) parts (part)
+  WHERE lakets_internal.owner_of(part) <> ct.owner;
 END $$;
 
 CREATE FUNCTION lakets_internal.name_of(relation regclass) RETURNS text LANGUAGE sql STABLE
@@ -141,7 +157,7 @@ BEGIN
   IF TG_TAG = 'ALTER SCHEMA' OR EXISTS (SELECT FROM lakets_internal.watched WHERE relation = ANY (touched)) THEN
     PERFORM lakets_internal.forget_dropped();
     PERFORM lakets_internal.follow_names();
-    PERFORM lakets_internal.follow_partitions(ct) FROM lakets_internal.chronotables ct
+    PERFORM lakets_internal.follow_owner(ct), lakets_internal.follow_partitions(ct) FROM lakets_internal.chronotables ct
     WHERE TG_TAG = 'ALTER SCHEMA' OR ct.relation = ANY (touched)
        OR EXISTS (SELECT FROM lakets_internal.chunks WHERE chronotable_id = ct.id AND relation = ANY (touched));
   END IF;

@@ -167,6 +167,15 @@ BEGIN
   END LOOP;
 END $$;
 
+-- pg_restore --jobs loads these tables in any order, so their foreign keys cascade but check no insert.
+DO $$
+BEGIN
+  EXECUTE (
+    SELECT string_agg(format('ALTER TABLE %s DISABLE TRIGGER %I', tgrelid::regclass, tgname), '; ')
+    FROM pg_trigger JOIN pg_class c ON c.oid = tgrelid
+    WHERE relnamespace = 'lakets'::regnamespace AND tgfoid = '"RI_FKey_check_ins"'::regproc);
+END $$;
+
 CREATE VIEW lakets_internal.chronotables AS
   SELECT r.*, t.relation, c.relowner AS owner, a.atttypid::regtype AS time_type
   FROM lakets._chronotable_registry r

@@ -115,6 +115,9 @@ DECLARE
   qualified text := format('%I.%I', schema_name, table_name);
 BEGIN
   EXECUTE format('CREATE TABLE %s %s', qualified, definition);
+  -- The superuser's default privileges must not open somebody else's rows.
+  PERFORM lakets_internal.run(format('REVOKE ALL ON %s FROM %s', qualified, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END))
+  FROM (SELECT DISTINCT grantee FROM pg_class, aclexplode(relacl) WHERE oid = qualified::regclass AND grantee <> relowner) grantees;
   EXECUTE format('ALTER TABLE %s OWNER TO %s', qualified, owner::regrole);
   RETURN qualified::regclass;
 END $$;

@@ -11,6 +11,7 @@ extern "C" {
 #include <catalog/pg_attrdef.h>
 #include <catalog/pg_database.h>
 #include <catalog/pg_namespace.h>
+#include <catalog/toasting.h>
 }
 
 #include "table/generation.h"
@@ -19,7 +20,7 @@ extern "C" {
 namespace tarn::access {
 namespace {
 
-object_access_hook_type next_hook = nullptr;
+object_access_hook_type next_object_hook = nullptr;
 
 void note_table(Oid table) {
   if (pg::is_lake_table(table)) txn::note(txn::Change::Definition, table);
@@ -53,16 +54,31 @@ void note_drop(Oid catalog, Oid object) {
   }
 }
 
+// A rewrite gets a TOAST table only if the table had one, and a lake table has none.
+void add_toast_if_leaving_the_lake(Oid created) {
+  {
+    const pg::OpenRelation relation(created, NoLock);
+    const FormData_pg_class& form = *relation->rd_rel;
+    if (form.relrewrite == InvalidOid || form.relkind == RELKIND_TOASTVALUE ||
+        pg::is_lake_method(form.relam) || !pg::is_lake_table(form.relrewrite))
+      return;
+  }
+  pg::call(CommandCounterIncrement);
+  pg::call(NewHeapCreateToastTable, created, Datum{0}, AccessExclusiveLock, InvalidOid);
+}
+
 void on_access(ObjectAccessType access, Oid catalog, Oid object, int column, void* argument) {
-  if (next_hook != nullptr) next_hook(access, catalog, object, column, argument);
+  if (next_object_hook != nullptr) next_object_hook(access, catalog, object, column, argument);
   pg::entry([&] {
     if (access == OAT_DROP) note_drop(catalog, object);
     if (access != OAT_POST_ALTER && access != OAT_POST_CREATE) return;
     if (catalog == RelationRelationId && (access == OAT_POST_ALTER || column != 0)) {
       note_table(object);
     }
-    if (catalog == RelationRelationId && access == OAT_POST_CREATE && column == 0)
+    if (catalog == RelationRelationId && access == OAT_POST_CREATE && column == 0) {
       place_new_table(object);
+      add_toast_if_leaving_the_lake(object);
+    }
     if (catalog == NamespaceRelationId && access == OAT_POST_ALTER) {
       txn::note(txn::Change::Schema, object);
     }
@@ -71,6 +87,6 @@ void on_access(ObjectAccessType access, Oid catalog, Oid object, int column, voi
 
 }  // namespace
 
-void install_object_hook() { next_hook = std::exchange(object_access_hook, on_access); }
+void install_object_hook() { next_object_hook = std::exchange(object_access_hook, on_access); }
 
 }  // namespace tarn::access

@@ -23,7 +23,7 @@ extern "C" {
 namespace tarn::access {
 namespace {
 
-ProcessUtility_hook_type next_hook = nullptr;
+ProcessUtility_hook_type next_utility_hook = nullptr;
 
 RangeVar* table_defined_by(Node* statement) {
   switch (nodeTag(statement)) {
@@ -93,7 +93,7 @@ void on_utility(PlannedStmt* planned, const char* text, bool is_read_only,
                           IsA(statement, SecLabelStmt);
 
   const auto proceed = [&] {
-    (next_hook != nullptr ? next_hook : standard_ProcessUtility)(
+    (next_utility_hook != nullptr ? next_utility_hook : standard_ProcessUtility)(
         planned, text, is_read_only, context, parameters, environment, destination, result);
   };
   if (IsA(statement, AlterTableStmt) || IsA(statement, AlterDomainStmt) ||
@@ -110,6 +110,6 @@ void on_utility(PlannedStmt* planned, const char* text, bool is_read_only,
 
 }  // namespace
 
-void install_utility_hook() { next_hook = std::exchange(ProcessUtility_hook, on_utility); }
+void install_utility_hook() { next_utility_hook = std::exchange(ProcessUtility_hook, on_utility); }
 
 }  // namespace tarn::access

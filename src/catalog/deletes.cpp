@@ -7,9 +7,9 @@
 namespace tarn::catalog {
 namespace {
 
-constexpr const char* kTable = "tarn_delete";
-constexpr const char* kIndex = "tarn_delete_live";
-constexpr std::array kRowIndexes{kIndex, "tarn_delete_ended_rows"};
+constexpr const char* kDeleteTable = "tarn_delete";
+constexpr const char* kDeleteIndex = "tarn_delete_live";
+constexpr std::array kRowIndexes{kDeleteIndex, "tarn_delete_ended_rows"};
 constexpr int64_t kIdsPerBucket = 65'536;
 constexpr int64_t kManyRows = -1;  // the row_id of a record for a bucket
 constexpr size_t kMostSingleRecords = 8;
@@ -28,7 +28,7 @@ void add_ids(const Row& row, IdSet& ids) {
 IdSet list_deletes(int64_t generation, Snapshot snapshot,
                    const std::function<bool(TransactionId)>& counts) {
   IdSet ids;
-  CatalogTable(kTable, snapshot).scan({kIndex, {generation}}, [&](const Row& row) {
+  CatalogTable(kDeleteTable, snapshot).scan({kDeleteIndex, {generation}}, [&](const Row& row) {
     if (!counts || counts(row.writer())) add_ids(row, ids);
   });
   return ids;
@@ -41,8 +41,8 @@ void visit_deletes(int64_t generation, int64_t ended_after, Snapshot snapshot,
     add_ids(row, record.ids);
     visit(std::move(record));
   };
-  const CatalogTable table(kTable, snapshot);
-  table.scan({kIndex, {generation}}, read);
+  const CatalogTable table(kDeleteTable, snapshot);
+  table.scan({kDeleteIndex, {generation}}, read);
   table.scan({.index = "tarn_delete_ended", .keys = {generation}, .at_least = ended_after + 1},
              read);
 }
@@ -66,7 +66,7 @@ std::optional<Deletion> DeleteLookup::find(RowId id, Snapshot snapshot) {
 void DeleteLookup::read(Bucket& bucket, RowId id, Snapshot snapshot) const {
   const pg::Arena scratch;
   const auto in_scratch = scratch.reuse();
-  const CatalogTable table(kTable, snapshot);
+  const CatalogTable table(kDeleteTable, snapshot);
   const int64_t number = id / kIdsPerBucket;
   const auto remember = [&](const Row& row) {
     const std::span<const int64_t> successors = row.numbers("successors");
@@ -103,7 +103,7 @@ void DeleteLookup::read(Bucket& bucket, RowId id, Snapshot snapshot) const {
 
 void add_deletes(SnapshotRun& run, int64_t table_id, int64_t generation, const IdSet& ids,
                  const std::function<Successor(RowId)>& successor_of) {
-  CatalogTable table(kTable);
+  CatalogTable table(kDeleteTable);
   const auto insert = [&](std::span<const RowId> rows) {
     IdSet set;
     std::vector<Successor> successors;
@@ -140,9 +140,9 @@ void add_deletes(SnapshotRun& run, int64_t table_id, int64_t generation, const I
 }
 
 void drop_deletes(SnapshotRun& run, int64_t table_id, int64_t generation, const IdSet& dropped) {
-  CatalogTable table(kTable);
+  CatalogTable table(kDeleteTable);
   std::map<int64_t, std::vector<Row>> buckets;
-  for (const Row& row : table.all({kIndex, {generation}}))
+  for (const Row& row : table.all({kDeleteIndex, {generation}}))
     buckets[row.number("bucket")].push_back(row);
   for (const auto& [bucket, records] : buckets) {
     const bool loses_rows = dropped.count_in(RowIds({bucket * kIdsPerBucket, kIdsPerBucket})) > 0;
@@ -167,7 +167,7 @@ void drop_deletes(SnapshotRun& run, int64_t table_id, int64_t generation, const 
 
 int64_t count_mergeable_deletes(int64_t generation, Snapshot snapshot) {
   std::map<int64_t, size_t> records;
-  CatalogTable(kTable, snapshot).scan({kIndex, {generation}}, [&](const Row& row) {
+  CatalogTable(kDeleteTable, snapshot).scan({kDeleteIndex, {generation}}, [&](const Row& row) {
     ++records[row.number("bucket")];
   });
   int64_t count = 0;
@@ -177,8 +177,8 @@ int64_t count_mergeable_deletes(int64_t generation, Snapshot snapshot) {
 }
 
 void end_deletes(SnapshotRun& run, int64_t generation) {
-  CatalogTable table(kTable);
-  for (const Row& row : table.all({kIndex, {generation}})) {
+  CatalogTable table(kDeleteTable);
+  for (const Row& row : table.all({kDeleteIndex, {generation}})) {
     table.update(row, {{"end_snapshot", run.snapshot()}});
   }
 }

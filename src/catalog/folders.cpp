@@ -7,8 +7,8 @@
 namespace tarn::catalog {
 namespace {
 
-Lookup registered(const std::string& name) { return {"tarn_folder_pkey", {name}}; }
-Lookup live(const std::string& name) { return {"pga_folder_folder_name_idx", {name}}; }
+Lookup registered_folder(const std::string& name) { return {"tarn_folder_pkey", {name}}; }
+Lookup live_folder(const std::string& name) { return {"pga_folder_folder_name_idx", {name}}; }
 
 Folder read_folder(const Row& row) {
   return {row.text("folder_name"), row.text("storage_name"), row.text("path"),
@@ -27,14 +27,14 @@ std::vector<Folder> list_folders() {
 
 Folder get_folder(const std::string& name) {
   const CatalogTable registry("tarn_folder");
-  if (const auto row = registry.last(registered(name))) return read_folder(*row);
+  if (const auto row = registry.last(registered_folder(name))) return read_folder(*row);
   throw Error(sqlstate::kUndefinedObject, fmt("folder \"{}\" does not exist", name));
 }
 
 Folder use_folder(const std::string& name) {
   Folder folder = get_folder(name);
   const CatalogTable folders("pga_folder");
-  if (const auto row = folders.last(live(name))) {
+  if (const auto row = folders.last(live_folder(name))) {
     require_visible(row->number("begin_snapshot"), "folder", name);
   }
   return folder;
@@ -70,13 +70,13 @@ void add_folder(SnapshotRun& run, const Folder& folder) {
 }
 
 void unregister_folder(const Folder& folder) {
-  CatalogTable("tarn_folder").remove_all(registered(folder.name));
+  CatalogTable("tarn_folder").remove_all(registered_folder(folder.name));
   drop_proxy_table(folder.proxy);
 }
 
 int64_t end_folder(SnapshotRun& run, const std::string& name) {
   CatalogTable folders("pga_folder");
-  const Row row = folders.one(live(name));
+  const Row row = folders.one(live_folder(name));
   folders.update(row, {{"end_snapshot", run.snapshot()}});
   return row.number("folder_id");
 }

@@ -12,8 +12,8 @@ extern "C" {
 namespace tarn::catalog {
 namespace {
 
-constexpr const char* kTable = "tarn_layout";
-constexpr const char* kIndex = "tarn_layout_pkey";
+constexpr const char* kLayoutTable = "tarn_layout";
+constexpr const char* kLayoutIndex = "tarn_layout_pkey";
 
 // For each column: this, and a value as datumSerialize() writes it.
 struct StoredColumn {
@@ -92,11 +92,11 @@ std::string capture_layout(TupleDesc descriptor) {
 
 void record_layouts(const SnapshotRun& run, int64_t table_id,
                     std::span<const std::string> captured) {
-  CatalogTable layouts(kTable);
+  CatalogTable layouts(kLayoutTable);
   for (const std::string& layout : captured) {
     const size_t zone_end = layout.find('\0');
     const Cell columns{"columns", layout.substr(zone_end + 1)};
-    const auto last = layouts.last({kIndex, {table_id}});
+    const auto last = layouts.last({kLayoutIndex, {table_id}});
     if (last && last->has({columns})) continue;
     layouts.insert({{"table_id", table_id},
                     {"layout_order", last ? last->number("layout_order") + 1 : 0},
@@ -108,10 +108,11 @@ void record_layouts(const SnapshotRun& run, int64_t table_id,
 
 std::vector<Layout> layouts_since(int64_t table_id, int64_t end_of_generation) {
   std::vector<std::pair<std::string, std::string>> newest_first;
-  CatalogTable(kTable).scan({kIndex, {table_id}}, BackwardScanDirection, [&](const Row& row) {
-    newest_first.emplace_back(row.text("columns"), row.text("time_zone"));
-    return row.number("snapshot_id") >= end_of_generation;
-  });
+  CatalogTable(kLayoutTable)
+      .scan({kLayoutIndex, {table_id}}, BackwardScanDirection, [&](const Row& row) {
+        newest_first.emplace_back(row.text("columns"), row.text("time_zone"));
+        return row.number("snapshot_id") >= end_of_generation;
+      });
   std::vector<Layout> found;
   for (const auto& [columns, zone] : std::views::reverse(newest_first)) {
     found.push_back(

@@ -3,18 +3,18 @@
 namespace tarn::catalog {
 namespace {
 
-constexpr const char* kTable = "pga_snapshot";
-constexpr const char* kIndex = "pga_snapshot_pkey";
+constexpr const char* kSnapshotTable = "pga_snapshot";
+constexpr const char* kSnapshotIndex = "pga_snapshot_pkey";
 
 }  // namespace
 
-Timeline::Timeline(Snapshot snapshot) : table_(kTable, snapshot) {
-  const auto last = table_.last({kIndex});
+Timeline::Timeline(Snapshot snapshot) : table_(kSnapshotTable, snapshot) {
+  const auto last = table_.last({kSnapshotIndex});
   newest_ = last ? last->number("snapshot_id") : -1;
 }
 
 TimestampTz Timeline::time_of(int64_t id) const {
-  return table_.one({kIndex, {id}}).number("snapshot_time");
+  return table_.one({kSnapshotIndex, {id}}).number("snapshot_time");
 }
 
 int64_t Timeline::last_at(TimestampTz time) const {
@@ -31,7 +31,7 @@ int64_t Timeline::end_of_run(int64_t id) const {
 
 std::vector<int64_t> hidden_snapshots(Snapshot snapshot) {
   std::vector<int64_t> ids;
-  CatalogTable(kTable, snapshot).scan({"pga_snapshot_hidden"}, [&](const Row& row) {
+  CatalogTable(kSnapshotTable, snapshot).scan({"pga_snapshot_hidden"}, [&](const Row& row) {
     ids.push_back(row.number("snapshot_id"));
   });
   return ids;

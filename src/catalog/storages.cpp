@@ -14,8 +14,8 @@ namespace {
 // A column of the access method, beside that of the commit lock.
 constexpr uint16 kStoragesLock = 2;
 
-Lookup registered(const std::string& name) { return {"tarn_storage_pkey", {name}}; }
-Lookup live(const std::string& name) { return {"pga_storage_storage_name_idx", {name}}; }
+Lookup registered_storage(const std::string& name) { return {"tarn_storage_pkey", {name}}; }
+Lookup live_storage(const std::string& name) { return {"pga_storage_storage_name_idx", {name}}; }
 
 void lock(LOCKMODE mode) {
   pg::call(LockDatabaseObject, AccessMethodRelationId, pg::lake_access_method(), kStoragesLock,
@@ -57,7 +57,7 @@ std::string marker_folder() { return storage_folder() + "tmp/"; }
 std::optional<Storage> find_storage(const std::string& name) {
   if (name == kDefaultStorage) return Storage{name, storage_folder()};
   const CatalogTable registry("tarn_storage");
-  return registry.last(registered(name)).transform([&](const Row& row) {
+  return registry.last(registered_storage(name)).transform([&](const Row& row) {
     return Storage{name, row.text("location")};
   });
 }
@@ -67,7 +67,7 @@ Storage use_storage(const std::string& name) {
   const std::optional<Storage> found = find_storage(name);
   if (!found) throw Error(sqlstate::kUndefinedObject, fmt("storage \"{}\" does not exist", name));
   const CatalogTable storages("pga_storage");
-  if (const auto row = storages.last(live(name))) {
+  if (const auto row = storages.last(live_storage(name))) {
     require_visible(row->number("begin_snapshot"), "storage", name);
   }
   return *found;
@@ -88,7 +88,7 @@ std::vector<Storage> all_storages_ever() {
 }
 
 int64_t storage_id(const std::string& name) {
-  return CatalogTable("pga_storage").one(live(name)).number("storage_id");
+  return CatalogTable("pga_storage").one(live_storage(name)).number("storage_id");
 }
 
 void lock_storages(bool to_remove) {
@@ -134,12 +134,12 @@ void add_storage(SnapshotRun& run, const NewStorage& added) {
 }
 
 void unregister_storage(const std::string& name) {
-  CatalogTable("tarn_storage").remove_all(registered(name));
+  CatalogTable("tarn_storage").remove_all(registered_storage(name));
 }
 
 int64_t end_storage(SnapshotRun& run, const std::string& name) {
   CatalogTable storages("pga_storage");
-  const Row row = storages.one(live(name));
+  const Row row = storages.one(live_storage(name));
   storages.update(row, {{"end_snapshot", run.snapshot()}});
   drop_proxy(row.number("proxy_table_id"));
   return row.number("storage_id");

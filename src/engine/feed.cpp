@@ -9,7 +9,7 @@
 namespace tarn::engine {
 namespace {
 
-constexpr const char* kFunctionName = "tarn_rows";
+constexpr const char* kFeedFunction = "tarn_rows";
 
 using SharedBatch = std::shared_ptr<const Batch>;
 
@@ -72,12 +72,12 @@ Feed::Feed(SharedBatch batch) : id_(Loans<Batch>::add(std::move(batch))) {}
 
 Feed::~Feed() { Loans<Batch>::remove(id_); }
 
-std::string Feed::sql() const { return fmt("{}({})", kFunctionName, id_); }
+std::string Feed::sql() const { return fmt("{}({})", kFeedFunction, id_); }
 
 void register_feed(duckdb_connection connection) {
   const Handle<duckdb_table_function, duckdb_destroy_table_function> function(
       duckdb_create_table_function());
-  duckdb_table_function_set_name(function.get(), kFunctionName);
+  duckdb_table_function_set_name(function.get(), kFeedFunction);
   duckdb_table_function_add_parameter(function.get(), logical_type({Kind::Int64}).get());
   duckdb_table_function_set_bind(function.get(), bind);
   duckdb_table_function_set_init(function.get(), start);

@@ -23,7 +23,7 @@ Checked multiply(double a, double b) {
   return a * b == 0 && a != 0 && b != 0 ? Checked{} : unless_overflow(a * b, a, b);
 }
 
-Checked quotient(double a, double b) {
+Checked float_quotient(double a, double b) {
   return b == 0 || (a / b == 0 && a != 0) ? Checked{} : unless_overflow(a / b, a, b);
 }
 
@@ -61,7 +61,7 @@ void register_float_functions(duckdb_connection connection) {
   define_function(connection, "tarn_add", two, {Kind::Float64}, apply<add>);
   define_function(connection, "tarn_subtract", two, {Kind::Float64}, apply<subtract>);
   define_function(connection, "tarn_multiply", two, {Kind::Float64}, apply<multiply>);
-  define_function(connection, "tarn_divide", two, {Kind::Float64}, apply<quotient>);
+  define_function(connection, "tarn_divide", two, {Kind::Float64}, apply<float_quotient>);
   define_function(connection, "tarn_rint", one, {Kind::Float64}, apply<round_to_even>);
   define_function(connection, "tarn_to_real", one, {Kind::Float32}, apply<narrow, float>);
 }

@@ -10,7 +10,7 @@
 namespace tarn::engine {
 namespace {
 
-constexpr const char* kFunctionName = "tarn_is_visible";
+constexpr const char* kMaskFunction = "tarn_is_visible";
 
 void is_visible(duckdb_function_info /*info*/, duckdb_data_chunk input, duckdb_vector output) {
   const size_t rows = duckdb_data_chunk_get_size(input);
@@ -41,12 +41,12 @@ RowMask::RowMask(Hidden hidden)
 RowMask::~RowMask() { Loans<Hidden>::remove(id_); }
 
 std::string RowMask::sql() const {
-  return fmt("{}({}, file_index, file_row_number)", kFunctionName, id_);
+  return fmt("{}({}, file_index, file_row_number)", kMaskFunction, id_);
 }
 
 void register_row_mask(duckdb_connection connection) {
   constexpr std::array kParameters{DUCKDB_TYPE_BIGINT, DUCKDB_TYPE_UBIGINT, DUCKDB_TYPE_BIGINT};
-  define_function(connection, kFunctionName, kParameters, {Kind::Boolean}, is_visible);
+  define_function(connection, kMaskFunction, kParameters, {Kind::Boolean}, is_visible);
 }
 
 }  // namespace tarn::engine

@@ -12,7 +12,7 @@ bool is_timestamp(std::string_view name) {
 }
 
 // Parquet has no seconds and few writers let the unit be chosen, so timestamps may differ in it.
-bool fits(const outside::Field& field, const std::string& column_type, const Codec& codec) {
+bool fits_column(const outside::Field& field, const std::string& column_type, const Codec& codec) {
   if (codec.form == Codec::Form::Raw) return false;
   if (field.type.is(Kind::Decimal) && codec.type.is(Kind::NumericText)) return true;
   if (field.type != codec.type) return false;
@@ -85,7 +85,7 @@ TupleDesc match_columns(Relation relation, std::span<outside::Field> fields,
       field.catalog_type = type;
       field.type = column.field.type;
     }
-    if (!fits(field, type, column.codec)) {
+    if (!fits_column(field, type, column.codec)) {
       fail(fmt("Column \"{}\" is {} in the file but {} in the table.", column.field.name,
                field.catalog_type, type));
     }

@@ -9,7 +9,7 @@ extern "C" {
 namespace tarn::metastore {
 namespace {
 
-emit_log_hook_type next_hook = nullptr;
+emit_log_hook_type next_log_hook = nullptr;
 
 bool names_the_function(const char* text) {
   return text != nullptr && (strcasestr(text, "create_simple_secret") != nullptr ||
@@ -37,11 +37,11 @@ void on_log(ErrorData* report) {
     report->context = report->internalquery = nullptr;
     report->internalpos = 0;
   }
-  if (next_hook != nullptr) next_hook(report);
+  if (next_log_hook != nullptr) next_log_hook(report);
 }
 
 }  // namespace
 
-void install_log_filter() { next_hook = std::exchange(emit_log_hook, on_log); }
+void install_log_filter() { next_log_hook = std::exchange(emit_log_hook, on_log); }
 
 }  // namespace tarn::metastore

@@ -15,7 +15,6 @@ extern "C" {
 namespace tarn::metastore {
 namespace {
 
-
 std::vector<std::string> split(const std::string& text, char separator, size_t fewest,
                                size_t most) {
   List* parts = NIL;

@@ -56,7 +56,9 @@ bool is_tarns_own(const std::string& location) {
 
 }  // namespace
 
-bool is_in_data_directory(const std::string& location) { return real_location(location).starts_with(real_location("./")); }
+bool is_in_data_directory(const std::string& location) {
+  return real_location(location).starts_with(real_location("./"));
+}
 
 std::string locate_folder(const catalog::Storage& storage, const std::string& path) {
   const std::string real = real_location(storage.location + path);

@@ -39,7 +39,8 @@ Type examine(const std::string& location) {
   }
   storage::require_folder(location);
   if (is_in_data_directory(location)) {
-    fail_argument("a storage cannot be inside the data directory", "The default storage is there already.");
+    fail_argument("a storage cannot be inside the data directory",
+                  "The default storage is there already.");
   }
   return storage::file_system_of(location).is_nfs ? Type::Nfs : Type::Local;
 }

@@ -24,7 +24,8 @@ WeakList<Oid> pending_schemas;
 // What is made there runs with a superuser's rights, and could stand in for anybody's names.
 Oid require_ordinary(Oid schema) {
   const std::string name = pg::call(get_namespace_name, schema);
-  const bool is_system = schema < FirstNormalObjectId || pg::call(getExtensionOfObject, NamespaceRelationId, schema) != InvalidOid;
+  const bool is_system = schema < FirstNormalObjectId ||
+                         pg::call(getExtensionOfObject, NamespaceRelationId, schema) != InvalidOid;
   if (!is_system || schema == PG_PUBLIC_NAMESPACE || name == kMainSchema) return schema;
   throw Error(sqlstate::kInsufficientPrivilege, fmt("permission denied for schema {}", name));
 }

@@ -16,7 +16,7 @@ extern "C" {
 namespace tarn::metastore {
 namespace {
 
-ProcessUtility_hook_type next_hook = nullptr;
+ProcessUtility_hook_type next_utility_hook = nullptr;
 bool is_own_statement = false;
 
 void execute_own(const std::function<void()>& statements) {
@@ -95,7 +95,7 @@ class DroppedView {
   std::string attributes_;  // the statements that give back its owner, grants and comment
 };
 
-Oid find_relation(RangeVar* name) {
+Oid find_named(RangeVar* name) {
   return name == nullptr ? InvalidOid
                          : pg::call([&] { return RangeVarGetRelid(name, NoLock, true); });
 }
@@ -105,7 +105,7 @@ Oid altered_table(Node* statement) {
   RangeVar* name = nullptr;
   if (IsA(statement, AlterTableStmt)) name = pg::as<AlterTableStmt>(statement)->relation;
   if (IsA(statement, RenameStmt)) name = pg::as<RenameStmt>(statement)->relation;
-  const Oid table = find_relation(name);
+  const Oid table = find_named(name);
   return pg::is_lake_table(table) && !catalog::views_of(table).empty() ? table : InvalidOid;
 }
 
@@ -144,7 +144,7 @@ std::vector<std::pair<Oid, Oid>> ended_views(Node* statement) {
       names.push_back(pg::call(makeRangeVarFromNameList, name));
   }
   std::vector<std::pair<Oid, Oid>> views;
-  for (const Oid view : names | std::views::transform(find_relation)) {
+  for (const Oid view : names | std::views::transform(find_named)) {
     if (const Oid table = catalog::table_of_view(view)) views.emplace_back(view, table);
   }
   return views;
@@ -154,7 +154,7 @@ void on_utility(PlannedStmt* planned, const char* text, bool is_read_only,
                 ProcessUtilityContext context, ParamListInfo parameters,
                 QueryEnvironment* environment, DestReceiver* destination, QueryCompletion* result) {
   const auto proceed = [&] {
-    (next_hook != nullptr ? next_hook : standard_ProcessUtility)(
+    (next_utility_hook != nullptr ? next_utility_hook : standard_ProcessUtility)(
         planned, text, is_read_only, context, parameters, environment, destination, result);
   };
   Node* statement = planned->utilityStmt;
@@ -222,7 +222,7 @@ void create_view(const Call& call) {
 
 }  // namespace
 
-void install_view_hook() { next_hook = std::exchange(ProcessUtility_hook, on_utility); }
+void install_view_hook() { next_utility_hook = std::exchange(ProcessUtility_hook, on_utility); }
 
 TARN_SQL_FUNCTION(create_view)
 

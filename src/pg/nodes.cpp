@@ -40,7 +40,7 @@ Node* mutate(Node* node, void* context) {
 }  // namespace
 
 bool is_function(Oid function, const char* schema, std::string_view name) {
-  return function >= FirstNormalObjectId && call(get_func_name, function) == name &&
+  return call(get_func_name, function) == name &&
          call(get_func_namespace, function) == call(get_namespace_oid, schema, true);
 }
 

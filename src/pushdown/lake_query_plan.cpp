@@ -43,8 +43,8 @@ Node* add_subplan(PlannerGlobal* global, const List* planned) {
   return pg::as<Node>(makeInteger(list_length(global->subplans)));
 }
 
-Plan* make_plan(PlannerInfo* root, RelOptInfo* relation, CustomPath* path, List* targets,
-                List* conditions, List* /*children*/) {
+Plan* make_query_plan(PlannerInfo* root, RelOptInfo* relation, CustomPath* path, List* targets,
+                      List* conditions, List* /*children*/) {
   List* fields = path->custom_private;
   const auto replace = [&](ListCell* cell) {
     lfirst(cell) = add_subplan(root->glob, static_cast<List*>(lfirst(cell)));
@@ -77,7 +77,8 @@ Plan* make_plan(PlannerInfo* root, RelOptInfo* relation, CustomPath* path, List*
   return &plan->scan.plan;
 }
 
-const CustomPathMethods kPathMethods{.CustomName = "LakeQuery", .PlanCustomPath = make_plan};
+const CustomPathMethods kQueryPathMethods{.CustomName = "LakeQuery",
+                                          .PlanCustomPath = make_query_plan};
 
 struct Costs {
   Cost inputs = 0;
@@ -189,7 +190,7 @@ void offer_lake_query(PlannerInfo* root, RelOptInfo* relation, const PushedQuery
                                               make_tlist_from_pathtarget(fallback->pathtarget));
     custom->flags = CUSTOMPATH_SUPPORT_PROJECTION;
     custom->custom_private = fields;
-    custom->methods = &kPathMethods;
+    custom->methods = &kQueryPathMethods;
     relation->pathlist = list_make1(custom);
   });
 }

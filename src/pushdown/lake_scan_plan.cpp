@@ -32,8 +32,8 @@ bool feeds_update(const PlannerInfo& root, const RelOptInfo& relation) {
          bms_is_member(static_cast<int>(relation.relid), root.all_result_relids);
 }
 
-Plan* make_plan(PlannerInfo* root, RelOptInfo* relation, CustomPath* path, List* targets,
-                List* conditions, List* /*children*/) {
+Plan* make_scan_plan(PlannerInfo* root, RelOptInfo* relation, CustomPath* path, List* targets,
+                     List* conditions, List* /*children*/) {
   const Index named =
       relation->top_parent != nullptr ? relation->top_parent->relid : relation->relid;
   char* not_pushed = pg::entry([&] {
@@ -56,7 +56,8 @@ Plan* make_plan(PlannerInfo* root, RelOptInfo* relation, CustomPath* path, List*
   return &plan->scan.plan;
 }
 
-const CustomPathMethods kPathMethods{.CustomName = "LakeScan", .PlanCustomPath = make_plan};
+const CustomPathMethods kScanPathMethods{.CustomName = "LakeScan",
+                                         .PlanCustomPath = make_scan_plan};
 
 }  // namespace
 
@@ -75,7 +76,7 @@ void offer_lake_scan(PlannerInfo* root, RelOptInfo* relation) {
     path.pathtype = T_CustomScan;
     cost_lake_scan(&path);
     custom->flags = CUSTOMPATH_SUPPORT_BACKWARD_SCAN | CUSTOMPATH_SUPPORT_PROJECTION;
-    custom->methods = &kPathMethods;
+    custom->methods = &kScanPathMethods;
     add_path(relation, &path);
   });
 }

@@ -6,6 +6,6 @@ namespace tarn::timeseries {
 void install_mark_callbacks();
 
 // Gives 40001 to a snapshot that is too old for the rows of a heap chunk.
-void install_executor_hook();
+void install_snapshot_checks();
 
 }  // namespace tarn::timeseries

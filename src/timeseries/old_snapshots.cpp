@@ -4,10 +4,15 @@
 #include "pg/nodes.h"
 #include "timeseries/hooks.h"
 
+extern "C" {
+#include <tcop/utility.h>
+}
+
 namespace tarn::timeseries {
 namespace {
 
 ExecutorStart_hook_type next_start = nullptr;
+ProcessUtility_hook_type next_utility = nullptr;
 
 bool is_too_new(TransactionId writer, Snapshot snapshot) {
   return TransactionIdIsNormal(writer) && !TransactionIdIsCurrentTransactionId(writer) &&
@@ -47,8 +52,25 @@ void on_start(QueryDesc* query, int flags) {
   (next_start != nullptr ? next_start : standard_ExecutorStart)(query, flags);
 }
 
+// COPY of a table, which pg_dump uses, needs no executor.
+void on_utility(PlannedStmt* planned, const char* text, bool is_read_only,
+                ProcessUtilityContext context, ParamListInfo parameters,
+                QueryEnvironment* environment, DestReceiver* destination, QueryCompletion* result) {
+  const auto* copy = pg::as<CopyStmt>(planned->utilityStmt);
+  if (IsA(copy, CopyStmt) && !copy->is_from && copy->relation != nullptr) {
+    const Oid table = RangeVarGetRelid(copy->relation, AccessShareLock, true);
+    if (may_be_newly_filled(table, GetActiveSnapshot()))
+      pg::entry([&] { require_visible_rows(table, GetActiveSnapshot()); });
+  }
+  (next_utility != nullptr ? next_utility : standard_ProcessUtility)(
+      planned, text, is_read_only, context, parameters, environment, destination, result);
+}
+
 }  // namespace
 
-void install_executor_hook() { next_start = std::exchange(ExecutorStart_hook, on_start); }
+void install_snapshot_checks() {
+  next_start = std::exchange(ExecutorStart_hook, on_start);
+  next_utility = std::exchange(ProcessUtility_hook, on_utility);
+}
 
 }  // namespace tarn::timeseries

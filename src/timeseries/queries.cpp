@@ -70,15 +70,19 @@ bool can_vary(Node* node) {
   return pg::call([&] { return check_functions_in_node(node, varies, nullptr); });
 }
 
-// Whether each output row depends on one group of one table's rows alone.
-bool has_independent_groups(const Query* query) {
+// Whether each output row depends on one bucket of one table's rows alone.
+bool has_independent_buckets(const Query* query, const TargetEntry& bucket) {
+  const auto is_within_a_bucket = [&](const WindowClause* window) {
+    return std::ranges::contains(pg::items<SortGroupClause>(window->partitionClause),
+                                 bucket.ressortgroupref, &SortGroupClause::tleSortGroupRef);
+  };
   const RangeTblEntry* table = list_length(query->rtable) == 2 && query->hasGroupRTE
                                    ? pg::nth<RangeTblEntry>(query->rtable, 0)
                                    : nullptr;
   return table != nullptr && table->rtekind == RTE_RELATION && table->inh &&
          table->tablesample == nullptr && query->cteList == NIL && query->groupingSets == NIL &&
-         !query->hasWindowFuncs && !query->hasDistinctOn && query->limitCount == nullptr &&
-         query->limitOffset == nullptr &&
+         std::ranges::all_of(pg::items<WindowClause>(query->windowClause), is_within_a_bucket) &&
+         !query->hasDistinctOn && query->limitCount == nullptr && query->limitOffset == nullptr &&
          !pg::any_node(query, [](Node* node, int /*depth*/) { return can_vary(node); });
 }
 
@@ -87,7 +91,8 @@ std::string deparse(Node* expression) {
 }
 
 // The call with $1 for its time, and its width. Nothing unless its other arguments are constant.
-pg::JsonObject describe_bucketing(const Query* query, const FuncExpr& call, List* arguments) {
+pg::JsonObject describe_bucketing(const Query* query, const TargetEntry& output,
+                                  const FuncExpr& call, List* arguments) {
   pg::JsonObject facts;
   arguments = pg::copy(arguments);
   const Node* time = pg::nth<Node>(arguments, 1);
@@ -109,7 +114,7 @@ pg::JsonObject describe_bucketing(const Query* query, const FuncExpr& call, List
       })) {
     return {};  // a superuser will compute them
   }
-  if (!IsA(time, Var) || !has_independent_groups(query)) return facts;
+  if (!IsA(time, Var) || !has_independent_buckets(query, output)) return facts;
   std::vector<std::string> parts;
   for (Node* argument : pg::items<Node>(arguments))
     parts.push_back(parts.size() == 1 ? "$1" : deparse(argument));
@@ -137,7 +142,8 @@ pg::JsonObject describe(Query* query) {
     const bool is_key = query->hasGroupRTE && IsA(value, Var);
     if (query->hasGroupRTE) value = pg::call(flatten_group_exprs, nullptr, query, value);
     if (List* arguments = bucketing_arguments(value)) {
-      pg::JsonObject facts = describe_bucketing(query, *pg::as<FuncExpr>(value), arguments);
+      pg::JsonObject facts =
+          describe_bucketing(query, *output, *pg::as<FuncExpr>(value), arguments);
       if (!is_key)
         std::erase_if(facts, [](const auto& fact) { return fact.first == "bucket_sql"; });
       facts.emplace_back("bucket_column", output->resname);

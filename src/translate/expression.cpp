@@ -94,6 +94,10 @@ class Translator {
                              [&](Node* argument) { return evaluate(argument); });
         }
         const FuncExpr& call = *pg::as<FuncExpr>(node);
+        if (pg::is_call_of(node, "lakets", "time_bucket") &&
+            call.funcresulttype != TIMESTAMPTZOID) {
+          return integer_bucket({context_, call.funcresulttype, InvalidOid, each(call.args)});
+        }
         return function(call.funcid, call.funcresulttype, call.inputcollid, call.args);
       }
       case T_OpExpr: {

@@ -35,7 +35,7 @@ Value widen(const Call& call) {
   return result;
 }
 
-Value to_integer(const Call& call) {
+Value float_to_integer(const Call& call) {
   const Value rounded = computed(FLOAT8OID, ir::call("tarn_rint($0)", {as_double(call[0])}));
   return cast_integer(call.context, rounded, call.result_type);
 }
@@ -60,7 +60,7 @@ void allow_float_functions(AllowList& list) {
            widen);
   list.add(
       {F_INT2_FLOAT4, F_INT4_FLOAT4, F_INT8_FLOAT4, F_INT2_FLOAT8, F_INT4_FLOAT8, F_INT8_FLOAT8},
-      to_integer);
+      float_to_integer);
 }
 
 }  // namespace tarn::translate

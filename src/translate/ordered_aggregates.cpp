@@ -10,12 +10,13 @@ AggregateRule value_at_extreme(const char* function) {
   return [=](const AggregateCall& call) {
     if (call.is_distinct) refuse("DISTINCT in first or last");
     const Value& value = call[0];
-    const Value& time = call[1];
+
     if (value.shown_scale) refuse("first or last of numerics of different scales");
     if (value.type().is_list) refuse("first or last of arrays");
-    constexpr std::array kTimes{INT2OID, INT4OID, INT8OID, DATEOID, TIMESTAMPOID, TIMESTAMPTZOID};
-    if (!std::ranges::contains(kTimes, time.codec.shape.type))
-      refuse(fmt("first or last by {}", type_name(time)));
+    Value time = comparable(call.context, Comparison::Less, call.collation, call[1]);
+    if (time.type().is(Kind::Decimal)) {  // or the engine would compare them as doubles
+      time.sql = ir::call("(CASE WHEN $0 IS NOT NULL THEN struct_pack(v := $0) END)", {time.sql});
+    }
     return value.with(
         cast(call.apply(function, ir::call("$0, $1", {value.sql, time.sql})), value.type()));
   };

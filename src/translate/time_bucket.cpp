@@ -4,6 +4,8 @@
 #include "engine/series_functions.h"
 #include "pg/nodes.h"
 #include "translate/dates.h"
+#include "translate/decimals.h"
+#include "translate/integers.h"
 
 namespace tarn::translate {
 namespace {
@@ -51,6 +53,20 @@ Value time_bucket(Context& context, const List* arguments, const Value& time,
                   {ordinary.bounds.low - width - 2, ordinary.bounds.high});
 } catch (const Error& invalid) {  // PostgreSQL reports it, if it gets that far
   refuse(invalid.what());
+}
+
+Value integer_bucket(const Call& call) {
+  const int64_t width = constant_integer(call[0], "the width of a bucket");
+  if (width <= 0) refuse("a width that is not above zero");
+  const Value& value = call[1];
+  const ir::Expr start =
+      ir::call("(CAST($0 AS HUGEINT) - ((CAST($0 AS HUGEINT) - $2) % $1 + $1) % $1)",
+               {value.sql, call[0].sql, call[2].sql});
+  const Type wide{Kind::Decimal, kMaxDigits, 0};
+  return cast_integer(call.context,
+                      decimal(cast(start, wide), wide,
+                              {value.bounds.low - static_cast<double>(width), value.bounds.high}),
+                      call.result_type);
 }
 
 }  // namespace tarn::translate

@@ -1,8 +1,7 @@
 // lakets.time_bucket in the engine, on the same grid as in the server.
 #pragma once
 
-#include "translate/context.h"
-#include "translate/value.h"
+#include "translate/allow_list.h"
 
 namespace tarn::translate {
 
@@ -10,5 +9,8 @@ namespace tarn::translate {
 [[nodiscard]] Value time_bucket(
     Context& context, const List* arguments, const Value& time,
     const std::function<std::optional<NullableDatum>(Node*)>& constant_of);
+
+// Of the width, the value and the offset.
+[[nodiscard]] Value integer_bucket(const Call& call);
 
 }  // namespace tarn::translate
