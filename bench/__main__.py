@@ -3,7 +3,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from bench import metastore, tables
+from bench import metastore, tables, timeseries
 from bench.duckdb_process import DuckDBProcess, same_values
 from bench.options import Options, parse
 from bench.results import Load, QueryResult, Results, print_queries, print_targets
@@ -24,6 +24,7 @@ def server_settings(options: Options) -> dict[str, str]:
         "tarn.memory_limit": f"{options.memory_limit}MB",
         "tarn.inline_rows": "0",  # DuckDB can read only what is in files
         "tarn.maintenance_interval": "0",  # it would rewrite files during a measurement
+        "tarn.timeseries_naptime": "0",
         # The heap gets as many processes, and the usual tuning for analytics.
         "max_parallel_workers_per_gather": str(options.threads - 1),
         "shared_buffers": "2GB",
@@ -122,7 +123,7 @@ def report_analytics(server: Server, options: Options, data: Path) -> bool:
 def main(options: Options) -> int:
     folder = STATE / f"scale-{options.scale:g}"
     data = folder / "csv"
-    if options.only != "metastore":
+    if options.includes("analytics") or options.includes("tables"):
         with step(f"Preparing the TPC-H data at scale {options.scale:g}"):
             data = tpch.generate(options.scale, data)
     server = Server(folder / "server")
@@ -138,11 +139,15 @@ def main(options: Options) -> int:
             correct &= tables.report(server, options, data)
         if options.includes("metastore"):
             correct &= metastore.report(server, options)
+        if options.includes("timeseries"):
+            correct &= timeseries.report(server, options)
     finally:
         if options.keep_running:
-            database = {"tables": tables.KEYED, "metastore": "postgres"}.get(
-                options.only or "", "lake"
-            )
+            database = {
+                "tables": tables.KEYED,
+                "metastore": "postgres",
+                "timeseries": timeseries.DATABASE,
+            }.get(options.only or "", "lake")
             print("Connect with:", shlex.join([program("psql"), server.conninfo(database)]))
         else:
             server.stop()

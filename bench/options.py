@@ -12,6 +12,8 @@ class Options:
     scale: float
     only: str | None
     queries: list[int]
+    days: int
+    hosts: int
     runs: int
     threads: int
     memory_limit: int
@@ -45,8 +47,9 @@ def parse() -> Options:
     add("--scale", type=float, default=1, help="the scale factor (default: 1)")
     add(
         "--only",
-        choices=["analytics", "tables", "metastore"],
-        help="only TPC-H's load and queries; inserts, changes and keys; or maintenance and loading",
+        choices=["analytics", "tables", "metastore", "timeseries"],
+        help="only TPC-H's load and queries; inserts, changes and keys; maintenance and loading;"
+        " or time series",
     )
     add(
         "--queries",
@@ -55,6 +58,8 @@ def parse() -> Options:
         metavar="N,N",
         help="only these queries",
     )
+    add("--days", type=positive, default=10, help="of time series, at least 2 (default: 10)")
+    add("--hosts", type=positive, default=100, help="in the time series (default: 100)")
     add("--runs", type=positive, default=3, help="timed runs of each query (default: 3)")
     add(
         "--threads",
@@ -81,4 +86,6 @@ def parse() -> Options:
     options = Options(**vars(parser.parse_args()))
     if options.skip_heap and options.only not in (None, "analytics"):
         parser.error(f"--skip-heap runs only analytics, so it cannot go with --only={options.only}")
+    if options.days < 2:
+        parser.error("--days must be at least 2, since the last day stays hot")
     return options

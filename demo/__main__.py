@@ -2,13 +2,14 @@ import argparse
 import os
 import shlex
 import sys
-import textwrap
 from pathlib import Path
 
+from demo import timeseries
+from demo.display import print_answer, print_sql
 from tools import catalog, flights
-from tools.client import Answer, Client
+from tools.client import Client
 from tools.paths import ROOT, program
-from tools.report import megabytes, print_table, step
+from tools.report import megabytes, step
 from tools.server import Server, ServerError
 
 STATE = ROOT / ".demo"
@@ -32,14 +33,9 @@ def load(client: Client, access_method: str, files: dict[str, Path]) -> None:
             client.execute(f"VACUUM (ANALYZE) {table}")
 
 
-def print_answer(answer: Answer) -> None:
-    rows = [[value or "" for value in row] for row in answer.rows]
-    print_table([column.name for column in answer.columns], rows)
-
-
 def ask(lake: Client, heap: Client, sql: str) -> bool:
     """Shows a query's answer and times. Returns whether the engine gave the heap's answer."""
-    print(textwrap.indent(sql, "  "), end="\n\n", flush=True)
+    print_sql(sql)
     answer, lake_time = lake.best_of(RUNS, sql)
     print_answer(answer)
     expected, heap_time = heap.best_of(RUNS, sql)
@@ -69,7 +65,7 @@ def print_next_steps(server: Server) -> None:
     psql = shlex.join([os.path.relpath(program("psql")), server.conninfo(DATABASE)])
     print(
         "\nThe server is still running. The lake tables are flights and airports; their twins are"
-        "\nheap.flights and heap.airports. Go on with:"
+        "\nheap.flights and heap.airports. The chronotable is departures. Go on with:"
         f"\n\n  {psql}\n\n"
         "Stop it with `make demo-stop`. Another `make demo` starts again from an empty server."
     )
@@ -89,7 +85,9 @@ def run(server: Server) -> bool:
             print(f"\n{number}. {question}\n")
             verdicts.append(ask(lake, heap, sql))
         print_sizes(lake, heap)
-    print(f"{sum(verdicts)} of {len(verdicts)} questions ran in the engine and matched the heap.")
+        count = f"{sum(verdicts)} of {len(verdicts)}"
+        print(f"{count} questions ran in the engine and matched the heap.")
+        verdicts.append(timeseries.run(lake))
     print_next_steps(server)
     return all(verdicts)
 
