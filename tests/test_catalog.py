@@ -351,7 +351,11 @@ def test_statistics_show_only_to_a_role_that_can_read_the_whole_table(lake, role
     assert not sees_statistics()
     lake.execute(f"GRANT SELECT ON sales TO {role}")
     assert sees_statistics()
-    lake.execute("ALTER TABLE sales ENABLE ROW LEVEL SECURITY")
+    lake.execute("CREATE SCHEMA private; ALTER TABLE sales SET SCHEMA private")
+    assert not sees_statistics()
+    lake.execute(f"GRANT USAGE ON SCHEMA private TO {role}")
+    assert sees_statistics()
+    lake.execute("ALTER TABLE private.sales ENABLE ROW LEVEL SECURITY")
     assert not sees_statistics()
 
 

@@ -208,6 +208,7 @@ def test_ddl_keeps_hidden_rows_or_is_refused(store, loads):
         "ALTER TABLE t ADD CHECK (id >= 10)",
         "ALTER TABLE t ALTER id TYPE numeric",
         "ALTER TABLE t SET ACCESS METHOD heap",
+        "CREATE UNIQUE INDEX ON t (id)",
     ):
         assert_fails(store.lake, sql, NOT_NOW)
     store.twin.execute("CREATE INDEX by_id ON t (id)", "VACUUM FULL t")
@@ -215,6 +216,32 @@ def test_ddl_keeps_hidden_rows_or_is_refused(store, loads):
     store.lake.execute(set_visible(loads[0], True))
     check_without(store, "false")
     store.twin.check_indexed("SELECT * FROM t WHERE id IN (5, 15)", "by_id")
+
+
+def test_strong_lock_does_not_make_a_query_count_as_ddl(module_store):
+    store = module_store
+    store.create("locked", "id int")
+    store.lake.execute(set_visible(store.copy("locked", "SELECT 1"), False))
+    for statement in ("ANALYZE locked", "LOCK TABLE locked"):
+        assert store.lake.execute(f"{statement}; TABLE locked").rows == []
+
+
+def test_rows_that_refer_to_others_cannot_be_hidden(module_store):
+    store = module_store
+    store.twin.execute("CREATE TABLE parent (id int PRIMARY KEY); INSERT INTO parent VALUES (1)")
+    store.twin.execute("CREATE TABLE child (id int REFERENCES parent)")
+    assert_fails(store.lake, set_visible(store.copy("child", "SELECT 1"), False), NOT_NOW)
+
+
+def test_load_expires_after_its_column_was_widened(module_store):
+    store = module_store
+    store.create("widened", "")
+    store.call("add_column", "widened", "n", "uint32")
+    store.call("copy_table", "widened", "SELECT 1")
+    loaded = store.newest_snapshot()
+    store.call("change_column_type", "widened", "n", "uint64")
+    store.lake.execute(expire(loaded))
+    assert store.lake.rows("TABLE widened") == []
 
 
 def test_object_of_a_hidden_snapshot_cannot_be_used(store, loads):

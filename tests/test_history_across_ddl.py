@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.history import INVALID_PARAMETER, History, assert_same, table_at
+from tests.support.history import INVALID_PARAMETER, History, assert_same, newest_snapshot, table_at
 from tests.support.maintenance import insert
 from tests.support.twin import assert_fails
 
@@ -82,3 +82,56 @@ def test_history_outlasts_rewrites_and_a_new_name(history):
 def test_new_table_has_not_the_history_of_its_namesake(history):
     history.commit("DROP TABLE t", "CREATE TABLE t (id int, n int)")
     assert_fails(history.lake, f"SELECT * FROM {table_at(history.loaded)}", INVALID_PARAMETER)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        ["ADD added int NOT NULL DEFAULT 5", "ALTER n TYPE text"],
+        ["ADD added positive DEFAULT 5"],
+        ["ADD added numeric GENERATED ALWAYS AS (n * 2) STORED"],
+        ["ALTER n TYPE int", "ALTER n TYPE text"],
+        ["ALTER at TYPE timestamptz"],
+    ],
+    ids=["default", "domain", "generated", "two casts", "time zone"],
+)
+def test_row_that_was_only_rewritten_is_the_same_in_the_past(module_twin, changes):
+    twin = module_twin
+    twin.execute(
+        "DROP TABLE IF EXISTS t; DROP DOMAIN IF EXISTS positive; SET TimeZone = 'America/Lima'",
+        "CREATE DOMAIN positive AS int CHECK (VALUE > 0)",
+        "CREATE TABLE t AS SELECT 1.6 AS n, timestamp '2024-01-01' AS at",
+    )
+    before = newest_snapshot(twin.lake)
+    twin.execute(";".join(f"ALTER TABLE t {change}" for change in changes))
+    twin.execute("SET TimeZone = 'Asia/Tokyo'")
+    for _ in twin.each_level():
+        assert_same(twin, f"SELECT * FROM {table_at(before)}", "TABLE t")
+    twin.lake.execute(f"SELECT metastore.restore_table('t', {before})")
+    twin.check("TABLE t")
+
+
+@pytest.fixture(scope="module")
+def before_split(module_twin):
+    """A snapshot at which the default partition had a key that now has a partition of its own."""
+    module_twin.execute(
+        """CREATE TABLE split (k int) PARTITION BY LIST (k);
+           CREATE TABLE one PARTITION OF split FOR VALUES IN (1);
+           CREATE TABLE rest PARTITION OF split DEFAULT;
+           INSERT INTO split VALUES (1), (2), (3)"""
+    )
+    snapshot = newest_snapshot(module_twin.lake)
+    module_twin.lake.execute("DELETE FROM split")
+    module_twin.lake.execute("CREATE TABLE two PARTITION OF split FOR VALUES IN (2)")
+    return snapshot
+
+
+def test_partition_bounds_of_today_do_not_prune_the_past(module_twin, before_split):
+    query = "SELECT * FROM {} WHERE k = 2"
+    for _ in module_twin.each_level():
+        assert_same(module_twin, *map(query.format, (table_at(before_split, "split"), "split")))
+
+
+def test_restored_row_goes_to_its_partition_of_today(module_twin, before_split):
+    module_twin.lake.execute(f"SELECT metastore.restore_table('split', {before_split})")
+    module_twin.check("TABLE split")

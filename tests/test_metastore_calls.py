@@ -74,9 +74,7 @@ def test_each_call_has_its_snapshots_counters_and_log_row(store, story):
         assert Effect(changes, found.versions, found.ids, found.files) == effect, function
         ((kind, op_id, _, attr),) = log(store, logged)
         assert (kind, op_id) == (function, 1)
-        # A name may be logged as it was resolved.
-        values = {str(each).removeprefix("main.") for each in attr.values()}
-        assert {each.strip('"') for each in arguments} <= values, function
+        assert set(arguments) <= set(attr.values()), function
 
 
 def test_calls_of_one_transaction_are_one_run_and_counted_in_the_log(store, story):
@@ -105,6 +103,22 @@ def test_each_call_rolls_back(store, story, undo):
         store.lake.execute(undo)
         assert everything(store) == before, arguments
         store.call(*arguments)
+
+
+def test_log_has_the_arguments_of_each_call_in_a_transaction(module_store):
+    store = module_store
+    store.create("t", "id int")
+    logged = len(log(store))
+    calls = [
+        ("add_column", "t", "a", "int32"),
+        ("rename_column", "t", "a", "b"),
+        ("rename_table", "t", "u"),
+    ]
+    store.lake.execute(";".join(call(*each) for each in calls))
+    found = [(kind, op_id, set(attr.values())) for kind, op_id, _, attr in log(store, logged)]
+    assert found == [(kind, i, set(arguments)) for i, (kind, *arguments) in enumerate(calls, 1)]
+    store.call("remove_table", "u")
+    assert {"force", "cascade"} <= log(store)[-1][3].keys()
 
 
 def test_savepoint_undoes_only_what_followed_it(store):
@@ -234,6 +248,12 @@ def test_names_are_identifiers_and_tables_default_to_main(store):
         assert ([each.name for each in answer.columns], answer.rows) == ([column], [])
 
 
+def test_table_moves_to_a_name_that_is_taken_only_in_its_old_schema(module_store):
+    module_store.lake.execute("CREATE TABLE old AS SELECT 1; CREATE TABLE new AS SELECT 2")
+    module_store.call("rename_table", "old", "lake.new")
+    assert module_store.lake.rows("SELECT * FROM lake.new, main.new") == [(1, 2)]
+
+
 def test_forced_init_goes_back_to_snapshot_zero(store):
     store.create("t", "id int")
     store.copy("t", "SELECT 1")
@@ -248,3 +268,39 @@ def test_forced_init_goes_back_to_snapshot_zero(store):
         ['created_table:"main"."t"', "altered_table:2", "inserted_into_table:2"], 1, 2, 1
     )
     assert store.lake.value("SELECT sum(id) FROM t") == 2001000
+
+
+def test_no_drop_reaches_the_extension_through_the_row_type_of_a_proxy(store):
+    def use(proxy):
+        store.lake.execute(
+            f"""CREATE SCHEMA users;
+                CREATE TABLE users.t (a metastore.{proxy}, b metastore.{proxy}[]) USING heap;
+                CREATE DOMAIN users.alias AS metastore.{proxy};
+                CREATE FUNCTION users.f(metastore.{proxy}) RETURNS int RETURN 1;
+                CREATE VIEW users.v AS SELECT p FROM metastore.{proxy} p"""
+        )
+
+    store.create("t", "id int")
+    # The first proxies are made with the extension, and belong to it in another way.
+    for proxy, removal in [
+        ("t_t_00001", "DROP TABLE t CASCADE"),
+        ("f_inbox_00001", call("remove_folder", "inbox")),
+        ("h_main_00001", call("init", True)),
+    ]:
+        use(proxy)
+        for target in ("TABLE metastore.{}", "TYPE metastore.{}", "TYPE metastore.{}[]"):
+            assert_fails(store.lake, f"DROP {target.format(proxy)} CASCADE", "2BP01")
+        store.lake.execute("DROP SCHEMA users CASCADE")
+        assert proxy in proxies(store)
+        use(proxy)
+        store.lake.execute(removal)
+        store.lake.execute("DROP SCHEMA users CASCADE")
+        assert store.call("pgpro_build"), removal
+
+
+def test_catalog_follows_a_column_that_goes_with_a_proxy(store):
+    store.create("t", "id int")
+    store.lake.execute("CREATE TABLE holder (kept int, lost metastore.t_t_00001)")
+    store.lake.execute("DROP TABLE t CASCADE")
+    live = store.lake.column("SELECT column_name FROM pga_column WHERE end_snapshot IS NULL")
+    assert live == [column.name for column in store.lake.execute("TABLE holder").columns]

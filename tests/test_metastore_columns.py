@@ -124,6 +124,18 @@ def test_other_changes_need_an_empty_table(store, table, old, new):
     store.fails("22023", "change_column_type", table, "v", old)
 
 
+def test_default_does_not_keep_an_empty_column_from_changing_type(store, table):
+    store.lake.execute(f"ALTER TABLE {table} ALTER id SET DEFAULT 5")
+    store.call("change_column_type", table, "id", "uuid")
+    assert store.column_types(table) == [("id", "uuid", "uuid")]
+
+
+def test_narrow_type_passes_to_a_table_made_from_its_table(store, table):
+    store.call("add_column", table, "v", "uint8")
+    store.call("add_table", f"{table}_copy", "big", f"main.{table}")
+    assert store.column_types(f"{table}_copy") == store.column_types(table)
+
+
 def test_narrow_type_follows_a_rename_and_goes_with_its_column(store, table):
     store.call("add_column", table, "v", "uint8")
     store.call("rename_column", table, "v", "w")

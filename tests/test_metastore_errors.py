@@ -1,5 +1,7 @@
 """A wrong call of a metastore function fails with its SQLSTATE, and changes nothing."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.support.places import LocalPlace
@@ -22,6 +24,7 @@ def store(module_store):
     store.put("reordered.parquet", {"item": ["pen"], "id": [1]})
     store.put("renamed.parquet", {"id": [1], "article": ["pen"]})
     store.put("retyped.parquet", {"id": [1.0], "item": ["pen"]})
+    store.put("hive/year=1/a.parquet", {"id": [1], "item": ["pen"]})
     store.place.put("in/text.parquet", b"id,item\n1,pen\n")
     store.place.put("in/empty.parquet", b"")
     store.place.put("in/cut.parquet", store.place.get("in/good.parquet")[:-20])
@@ -30,7 +33,9 @@ def store(module_store):
 
 @pytest.fixture(scope="module")
 def uris(store):
-    return {"BIG/": store.place.uri, "FREE/": LocalPlace(store.twin.server).uri}
+    free, data = LocalPlace(store.twin.server), Path(store.lake.value("SHOW data_directory"))
+    (free.root / "link_to_data").symlink_to(data)
+    return {"BIG/": store.place.uri, "FREE/": free.uri, "DATA/": f"{data.as_uri()}/"}
 
 
 CASES = [
@@ -45,6 +50,10 @@ CASES = [
     ("22023", "add_storage", "new", "FREE/in/../", "FREE/scratch/"),
     ("22023", "add_storage", "new", "FREE/", ""),
     ("22023", "add_storage", "", "FREE/", "FREE/scratch/"),
+    ("22023", "add_storage", "new", "DATA/", "FREE/scratch/"),
+    ("22023", "add_storage", "new", "DATA/base/", "FREE/scratch/"),
+    ("22023", "add_storage", "new", "FREE/", "DATA/base/"),
+    ("22023", "add_storage", "new", "FREE/link_to_data/base/", "FREE/scratch/"),
     ("42704", "remove_storage", "missing"),
     ("2BP01", "remove_storage", "big"),
     ("2BP01", "remove_storage", "default"),
@@ -98,6 +107,7 @@ CASES = [
     ("42704", "add_files", "sales", "missing/good.parquet"),
     ("58P01", "add_files", "sales", "inbox/missing.parquet"),
     ("58P01", "add_files", "sales", "inbox/missing/"),
+    ("22023", "add_files", "sales", "inbox/hive/"),
     *(
         ("22P04", "add_files", "sales", f"inbox/{name}.parquet")
         for name in ("text", "empty", "cut")

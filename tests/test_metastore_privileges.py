@@ -93,6 +93,31 @@ def test_admin_owns_the_table_that_it_adds_and_reads_no_other(store, role):
     assert store.lake.value("SELECT tableowner FROM pg_tables WHERE tablename = 'own'") == role
 
 
+def test_admin_puts_no_table_in_a_schema_of_the_system_or_the_extension(store, role):
+    store.lake.set("tarn.admin_role", role)
+    with acting_as(store.lake, role):
+        for schema in ("pg_catalog", "information_schema", "metastore", "axe_catalog"):
+            store.fails(DENIED, "rename_table", "t", f"{schema}.t")
+            store.fails(DENIED, "add_table", f"{schema}.t", "big", f"{store.place.uri}in/a.parquet")
+
+
+def test_log_leaves_out_a_password_but_not_a_statement_that_names_its_function(server, store, role):
+    store.lake.set("log_statement", "all")
+    store.fails("0A000", "define_catalog_connection", "", "", "other", "me", "open sesame")
+    with acting_as(store.lake, role):
+        store.lake.execute(f"SELECT 'logged for {role}' /* create_simple_secret */")
+    log = server.log.read_text(errors="replace")
+    assert "open sesame" not in log
+    assert f"logged for {role}" in log
+
+
+def test_comment_does_not_keep_a_failed_statement_out_of_the_log(server, store, role):
+    with acting_as(store.lake, role):
+        assert_fails(store.lake, f"SELECT 'failed for {role}', 1 / 0 /* create_simple_secret */")
+    is_logged = f"failed for {role}" in server.log.read_text(errors="replace")
+    assert is_logged
+
+
 def test_add_files_needs_insert_on_the_table_and_select_on_the_folder(store, role):
     grants = [("INSERT", "TABLE", "t", role), ("SELECT", "FOLDER", "inbox", role)]
     for grant in grants:

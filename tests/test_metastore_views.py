@@ -81,6 +81,26 @@ def test_grants_and_policies_of_the_table_decide(store, role):
         assert store.lake.rows("TABLE public.t") == [(2,)]
 
 
+def test_view_keeps_its_grants_and_comment_when_it_is_made_anew(store, role):
+    kept = (
+        "SELECT relacl::text, obj_description(oid) FROM pg_class WHERE oid = 'public.t'::regclass"
+    )
+    store.lake.execute(
+        f"""REVOKE ALL ON public.t FROM PUBLIC; GRANT SELECT ON public.t TO {role};
+            COMMENT ON VIEW public.t IS 'mine'"""
+    )
+    before = store.lake.rows(kept)
+    store.call("change_column_type", "t", "id", "int64")
+    store.call("delete_column", "t", "item")
+    assert store.lake.rows(kept) == before
+
+
+def test_filter_added_to_the_view_is_not_lost_silently(store):
+    store.lake.execute("CREATE OR REPLACE VIEW public.t AS SELECT * FROM main.t WHERE id = 1")
+    store.lake.attempt(call("change_column_type", "t", "id", "int64"))
+    assert store.lake.rows("TABLE public.t") == [(1, "pen")]
+
+
 def test_replacing_and_the_default_schema(store):
     assert store.effect(call("create_view", "t", "public", True)).versions == 1
     check_view(store)
@@ -94,7 +114,9 @@ def test_replacing_and_the_default_schema(store):
 
 
 def test_dropped_view_is_forgotten(store):
-    store.lake.execute("DROP VIEW public.t; CREATE VIEW public.t AS SELECT 'mine' AS word")
+    assert store.effect("DROP VIEW public.t").changes == ["dropped_view:4"]
+    assert store.lake.value("SELECT view_sql FROM pga_table WHERE end_snapshot IS NULL") is None
+    store.lake.execute("CREATE VIEW public.t AS SELECT 'mine' AS word")
     store.call("add_column", "t", "n", "int32")
     store.call("remove_table", "t", False)
     assert store.lake.rows("TABLE public.t") == [("mine",)]

@@ -1,15 +1,20 @@
 """Files from another writer keep their own names, ids and types, and still read as a heap twin."""
 
+import functools
 import itertools
 import math
+import tempfile
 from datetime import date, time
 from decimal import Decimal
+from pathlib import Path
 from uuid import UUID
 
+import duckdb
 import pyarrow as pa
 import pytest
 
 from tests.support.arrow_values import check_outside_table, insert
+from tests.support.metastore import call
 from tests.support.places import parquet
 
 POINT = pa.struct({"x": pa.float64(), "Label": pa.string()})
@@ -51,7 +56,7 @@ NESTED = {
     "struct of scalars": pa.StructArray.from_arrays(
         list(SCALARS.values())[:-1], list(SCALARS)[:-1]
     ),
-    "struct of like names": pa.array([{"a": 1, "A": 2}]),
+    "struct of json": pa.StructArray.from_arrays([pa.array(['{"a": 1}'], pa.json_())], ["j"]),
     "map": pa.array([[("b", 1), ("a", None)], [], None], COUNTS),
     "map by number": pa.array(
         [[(1, ["x"]), (-2, None)]], pa.map_(pa.int64(), pa.list_(pa.string()))
@@ -222,6 +227,68 @@ def test_value_that_postgresql_cannot_hold_fails_the_load(store, values):
     failure = store.fails(None, "add_files", table, path)
     assert failure.sqlstate.startswith("22"), failure
     assert "bad.parquet" in failure.message
+
+
+def put_by_duckdb(store, name, value):
+    """For types that pyarrow cannot write. Returns the file's URI."""
+    with tempfile.NamedTemporaryFile() as file:
+        duckdb.sql(f"SELECT {value} AS v").write_parquet(file.name)
+        store.place.put(f"in/{name}", Path(file.name).read_bytes())
+    return f"{store.place.uri}in/{name}"
+
+
+@pytest.mark.parametrize(
+    ("value", "feature"),
+    [
+        ({"a": 1, "A": 2}, "differ only in case"),
+        (functools.reduce(lambda inner, _: [inner], range(20), 1), "deep"),
+    ],
+    ids=["struct of like names", "deep lists"],
+)
+def test_unsupported_nesting_is_refused_by_name(store, value, feature):
+    store.put("odd.parquet", {"v": [value]})
+    uri = f"{store.place.uri}in/odd.parquet"
+    assert feature in store.fails("0A000", "add_table", "odd", "big", uri).message
+
+
+def test_interval_in_a_struct_is_refused_by_name(store):
+    uri = put_by_duckdb(store, "odd.parquet", "{'i': INTERVAL 1 DAY}")
+    assert "nested interval" in store.fails("0A000", "add_table", "odd", "big", uri).message
+
+
+def test_list_of_times_with_zones(store):
+    uri = put_by_duckdb(store, "zones.parquet", "['12:00:00+00'::timetz]")
+    store.call("add_table", "zones", "big", uri)
+    store.call("add_files", "zones", uri)
+    assert store.lake.execute("TABLE zones").rows == [("{12:00:00+00}",)]
+
+
+def test_memory_of_a_load_does_not_grow_with_the_square_of_its_columns(store):
+    path = store.put("wide.parquet", {f"c{i}": [0.5] for i in range(100)})
+    store.call("add_table", "wide", "big", f"{store.place.uri}in/wide.parquet")
+    client = store.connect()
+    client.execute(call("add_files", "wide", path))
+    assert client.peak_memory() < 400 * 2**20
+
+
+def test_row_count_that_the_row_groups_contradict_fails_the_load(store):
+    rows = pa.table({"v": range(40)})
+    table = load(store, rows)
+    # In the footer's Thrift, num_rows is a zigzag integer before the list of row groups.
+    content = parquet(rows, row_group_size=20).replace(b"\x16\x50\x19", b"\x16\x52\x19")
+    store.place.put("in/miscounted.parquet", content)
+    store.fails("22P04", "add_files", table, "inbox/miscounted.parquet")
+
+
+def test_value_outside_the_bounds_in_the_footer_is_found(store):
+    content = parquet({"v": [1001, 1002, 1003]}, compression="none")
+    old, new = (value.to_bytes(8, "little") for value in (1002, 5000))
+    store.place.put("in/unbounded.parquet", content.replace(old, new))
+    store.call("add_table", "unbounded", "big", f"{store.place.uri}in/unbounded.parquet")
+    store.call("add_files", "unbounded", "inbox/unbounded.parquet")
+    store.heap.execute("CREATE TABLE unbounded (v) AS VALUES (1001::bigint), (5000), (1003)")
+    store.twin.check("SELECT v FROM unbounded WHERE v > 2000")
+    store.twin.check("SELECT max(v) FROM unbounded")
 
 
 def test_schema_changes_after_loading(store):

@@ -78,6 +78,12 @@ def test_restore_undoes_a_write_that_it_waited_for(history, twin):
     twin.check("TABLE t")
 
 
+def test_restore_cannot_undo_a_write_that_its_snapshot_does_not_see(history, twin):
+    twin.lake.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; TABLE t")
+    twin.connect("lake").execute("UPDATE t SET n = -1 WHERE id = 1")
+    assert_fails(twin.lake, restore(history.good), "40001")
+
+
 def test_triggers_do_not_fire(history, twin):
     history.commit("UPDATE t SET n = 0")
     twin.lake.execute(
@@ -116,6 +122,23 @@ def test_referenced_row_is_neither_removed_nor_cascaded_from(history, twin):
     twin.execute("DELETE FROM child WHERE id = 100")
     twin.lake.execute(restore(history.good))
     twin.check("TABLE child")
+
+
+def test_foreign_key_that_is_not_valid_holds(module_twin):
+    lake = module_twin.lake
+    lake.execute("CREATE TABLE parent (id int PRIMARY KEY); CREATE TABLE child (id int)")
+    empty = newest_snapshot(lake)
+    lake.execute("ALTER TABLE child ADD FOREIGN KEY (id) REFERENCES parent NOT VALID")
+    lake.execute("INSERT INTO parent VALUES (1); INSERT INTO child VALUES (1)")
+    assert_fails(lake, restore(empty, "parent"), FOREIGN_KEY_VIOLATION)
+
+
+def test_domain_constraint_of_today_holds(module_twin):
+    lake = module_twin.lake
+    lake.execute("CREATE DOMAIN amount AS int; CREATE TABLE t AS SELECT (-1)::amount")
+    negative = newest_snapshot(lake)
+    lake.execute("DELETE FROM t; ALTER DOMAIN amount ADD CHECK (VALUE > 0)")
+    assert_fails(lake, restore(negative), "23514")
 
 
 def test_partitioned_table_is_restored_leaf_by_leaf(twin):

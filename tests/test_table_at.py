@@ -150,6 +150,27 @@ def test_statement_changes_a_table_from_its_own_past(history, twin):
     twin.check("TABLE t")
 
 
+def test_constraints_of_today_do_not_prune_the_past(history, twin):
+    twin.lake.execute("ALTER TABLE t ADD CHECK (id < 100); SET constraint_exclusion = on")
+    history.check(history.first, "SELECT * FROM {} t WHERE id = 500")
+
+
+def test_whole_row_in_a_statement_that_writes(history, twin):
+    for statement in (
+        "UPDATE t SET n = 0 FROM {} x WHERE x.id = t.id RETURNING x::text",
+        "DELETE FROM t USING {} x WHERE x.id = t.id AND x IS DISTINCT FROM t",
+    ):
+        points = table_at(history.first), history.copy(history.first)
+        assert_same(twin, *map(statement.format, points))
+
+
+def test_whole_row_in_a_view_gains_an_added_column(history, twin):
+    twin.lake.execute(f"CREATE VIEW whole AS SELECT x FROM {table_at(history.first)} x")
+    twin.lake.execute("ALTER TABLE t ADD added int DEFAULT 5")
+    for _ in twin.each_level():
+        assert twin.lake.column("SELECT x::text FROM whole WHERE (x).id = 12") == ["(12,2,5)"]
+
+
 def test_uncommitted_changes_are_not_in_the_newest_snapshot(history, twin):
     twin.execute("DELETE FROM t WHERE id = 8", insert(20, 21))
     history.check(history.snapshots[-1])

@@ -141,6 +141,22 @@ def test_temporary_table_leaves_no_trace(twin):
     assert files_on_disk(twin.lake) == set()
 
 
+def test_rewritten_table_does_not_hold_back_the_frozen_xid_of_its_database(lake):
+    rewrites = {
+        "retyped": "ALTER TABLE retyped ALTER id TYPE text",
+        "vacuumed": "VACUUM FULL vacuumed",
+        "converted": "ALTER TABLE converted SET ACCESS METHOD lake",
+    }
+    for table, rewrite in rewrites.items():
+        method = "heap" if table == "converted" else "lake"
+        lake.execute(f"CREATE TABLE {table} USING {method} AS SELECT 1 AS id")
+        lake.execute(rewrite)
+    later = int(lake.value("SELECT pg_current_xact_id()::xid::text"))
+    lake.execute("VACUUM FREEZE")
+    frozen = "SELECT datfrozenxid::text FROM pg_database WHERE datname = current_database()"
+    assert int(lake.value(frozen)) >= later
+
+
 def test_statement_trigger_fires(twin):
     twin.execute(
         "CREATE TABLE t (id int, note text)",
