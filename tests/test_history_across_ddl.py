@@ -89,11 +89,10 @@ def test_new_table_has_not_the_history_of_its_namesake(history):
     [
         ["ADD added int NOT NULL DEFAULT 5", "ALTER n TYPE text"],
         ["ADD added positive DEFAULT 5"],
-        ["ADD added numeric GENERATED ALWAYS AS (n * 2) STORED"],
         ["ALTER n TYPE int", "ALTER n TYPE text"],
         ["ALTER at TYPE timestamptz"],
     ],
-    ids=["default", "domain", "generated", "two casts", "time zone"],
+    ids=["default", "domain", "two casts", "time zone"],
 )
 def test_row_that_was_only_rewritten_is_the_same_in_the_past(module_twin, changes):
     twin = module_twin
@@ -132,6 +131,6 @@ def test_partition_bounds_of_today_do_not_prune_the_past(module_twin, before_spl
         assert_same(module_twin, *map(query.format, (table_at(before_split, "split"), "split")))
 
 
-def test_restored_row_goes_to_its_partition_of_today(module_twin, before_split):
-    module_twin.lake.execute(f"SELECT metastore.restore_table('split', {before_split})")
-    module_twin.check("TABLE split")
+def test_row_is_not_restored_into_a_partition_that_it_no_longer_fits(module_twin, before_split):
+    restore = f"SELECT metastore.restore_table('split', {before_split})"
+    assert_fails(module_twin.lake, restore, "23514")

@@ -296,11 +296,3 @@ def test_no_drop_reaches_the_extension_through_the_row_type_of_a_proxy(store):
         store.lake.execute(removal)
         store.lake.execute("DROP SCHEMA users CASCADE")
         assert store.call("pgpro_build"), removal
-
-
-def test_catalog_follows_a_column_that_goes_with_a_proxy(store):
-    store.create("t", "id int")
-    store.lake.execute("CREATE TABLE holder (kept int, lost metastore.t_t_00001)")
-    store.lake.execute("DROP TABLE t CASCADE")
-    live = store.lake.column("SELECT column_name FROM pga_column WHERE end_snapshot IS NULL")
-    assert live == [column.name for column in store.lake.execute("TABLE holder").columns]

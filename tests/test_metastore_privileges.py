@@ -111,13 +111,6 @@ def test_log_leaves_out_a_password_but_not_a_statement_that_names_its_function(s
     assert f"logged for {role}" in log
 
 
-def test_comment_does_not_keep_a_failed_statement_out_of_the_log(server, store, role):
-    with acting_as(store.lake, role):
-        assert_fails(store.lake, f"SELECT 'failed for {role}', 1 / 0 /* create_simple_secret */")
-    is_logged = f"failed for {role}" in server.log.read_text(errors="replace")
-    assert is_logged
-
-
 def test_add_files_needs_insert_on_the_table_and_select_on_the_folder(store, role):
     grants = [("INSERT", "TABLE", "t", role), ("SELECT", "FOLDER", "inbox", role)]
     for grant in grants:

@@ -19,6 +19,7 @@ void time_bucket(duckdb_function_info info, duckdb_data_chunk input, duckdb_vect
   std::vector<ZonePeriod> zone((bytes.size() - sizeof grid) / sizeof(ZonePeriod));
   for (size_t i = 0; i < zone.size(); ++i)
     zone[i] = load<ZonePeriod>(bytes.begin() + sizeof grid, i);
+  const auto epoch = Vector(duckdb_data_chunk_get_vector(input, 2)).at<int64_t>(0);
   auto* results = static_cast<int64_t*>(duckdb_vector_get_data(output));
   // Times mostly come in order, and then share the bucket of the one before.
   Run known;
@@ -27,7 +28,7 @@ void time_bucket(duckdb_function_info info, duckdb_data_chunk input, duckdb_vect
       set_null(output, row);
       continue;
     }
-    const auto time = times.at<int64_t>(row);
+    const auto time = times.at<int64_t>(row) - epoch;
     if (!known.contains(time)) {
       const std::optional<int64_t> start = floor_in_zone(grid, zone, time);
       if (!start) {
@@ -36,7 +37,7 @@ void time_bucket(duckdb_function_info info, duckdb_data_chunk input, duckdb_vect
       }
       known = {*start, zone.size() == 1 && grid.months == 0 ? grid.width : time - *start + 1};
     }
-    results[row] = known.first;
+    results[row] = known.first + epoch;
   }
 }
 
@@ -78,8 +79,12 @@ std::string grid_bytes(const TimeGrid& grid, std::span<const ZonePeriod> zone) {
 }
 
 void register_series_functions(duckdb_connection connection) {
-  define_function(connection, "tarn_time_bucket", std::array{DUCKDB_TYPE_BIGINT, DUCKDB_TYPE_BLOB},
-                  {Kind::Int64}, time_bucket);
+  define_function(connection, "tarn_bucket",
+                  std::array{DUCKDB_TYPE_TIMESTAMP, DUCKDB_TYPE_BLOB, DUCKDB_TYPE_BIGINT},
+                  {Kind::Timestamp}, time_bucket);
+  define_function(connection, "tarn_bucket_tz",
+                  std::array{DUCKDB_TYPE_TIMESTAMP_TZ, DUCKDB_TYPE_BLOB, DUCKDB_TYPE_BIGINT},
+                  {Kind::TimestampTz}, time_bucket);
   define_function(connection, "tarn_percentile", std::array{DUCKDB_TYPE_ANY, DUCKDB_TYPE_DOUBLE},
                   {Kind::Float64}, percentile);
 }

@@ -1,7 +1,9 @@
 // What time series need of the engine.
 //
-//   tarn_time_bucket(micros, grid)   floor_in_zone(), where `grid` is a constant from grid_bytes()
-//   tarn_percentile(list, fraction)  PostgreSQL's percentile_cont of a list of doubles
+//   tarn_bucket(timestamp, grid, epoch)  floor_in_zone(), where `grid` is a constant from
+//                                        grid_bytes(), whose times count from `epoch`
+//   tarn_bucket_tz(…)                    the same for a timestamptz
+//   tarn_percentile(list, fraction)      PostgreSQL's percentile_cont of a list of doubles
 #pragma once
 
 #include <duckdb.h>

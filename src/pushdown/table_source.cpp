@@ -8,6 +8,7 @@ extern "C" {
 #include "base/text.h"
 #include "pg/engine_host.h"
 #include "pg/nodes.h"
+#include "pg/settings.h"
 #include "sqlgen/literal.h"
 
 #include "table/contents.h"
@@ -17,8 +18,8 @@ extern "C" {
 namespace tarn::pushdown {
 namespace {
 
-// More than this goes into the engine's own memory, which can spill.
-constexpr size_t kBatchBytes = size_t{16} << 20U;
+// More than this goes into the engine's own memory, which can spill but is slow to fill.
+size_t most_batch_bytes() { return settings::memory_limit_bytes() / 16; }
 
 void require_regular(const ColumnStats& stats) {
   if (stats.has_irregular) translate::refuse("a stored value that the engine cannot hold");
@@ -90,7 +91,7 @@ void TableSource::append(const RowEncoder& encoder, const Datum* values, const b
   pg::check_for_interrupts();
   if (!rows_) rows_ = encoder.new_batch();
   encoder.append(*rows_, values, nulls);
-  if (rows_->memory() > kBatchBytes) hand_over_rows();
+  if (rows_->memory() > most_batch_bytes()) hand_over_rows();
 }
 
 void TableSource::hand_over_rows() {

@@ -61,10 +61,11 @@ Value float_sum(const AggregateCall& call) {
 // PostgreSQL also sums squares, and reports their overflow.
 Value float_average(const AggregateCall& call) {
   const ir::Expr terms = cast(call[0].sql, {Kind::Float64});
-  const ir::Expr is_huge =
-      ir::call("($0 > 1e140)", {call.apply("max", ir::call("abs($0)", {terms}))});
   const ir::Expr mean =
       ir::call("($0 / CAST($1 AS DOUBLE))", {call.apply("sum", terms), count(call).sql});
+  if (call[0].bounds.magnitude() < 1e139) return computed(FLOAT8OID, mean);
+  const ir::Expr is_huge =
+      ir::call("($0 > 1e140)", {call.apply("max", ir::call("abs($0)", {terms}))});
   return computed(FLOAT8OID, call.context.guard(is_huge, mean));
 }
 

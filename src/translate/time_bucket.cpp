@@ -45,10 +45,10 @@ Value time_bucket(Context& context, const List* arguments, const Value& time,
           : std::vector<ZonePeriod>(1);
   if (periods.size() > kMostPeriods) refuse("times that span too many changes of the time zone");
   const ir::Expr start =
-      ir::call(fmt("make_timestamp{}(tarn_time_bucket(epoch_us($0) - $1, $2) + $1)",
-                   types[1] == TIMESTAMPTZOID ? "tz" : ""),
-               {ordinary.sql, integer(kEpochShiftMicros, Kind::Int64),
-                ir::literal({Kind::Blob}, engine::grid_bytes(grid, periods))});
+      ir::call(types[1] == TIMESTAMPTZOID ? "tarn_bucket_tz($*)" : "tarn_bucket($*)",
+               {types[1] == DATEOID ? cast(ordinary.sql, {Kind::Timestamp}) : ordinary.sql,
+                ir::literal({Kind::Blob}, engine::grid_bytes(grid, periods)),
+                integer(kEpochShiftMicros, Kind::Int64)});
   return computed(types[1], types[1] == DATEOID ? cast(start, {Kind::Date}) : start,
                   {ordinary.bounds.low - width - 2, ordinary.bounds.high});
 } catch (const Error& invalid) {  // PostgreSQL reports it, if it gets that far
