@@ -7,6 +7,7 @@
 #include "pg/lock_waits.h"
 #include "pg/progress.h"
 #include "pg/relation.h"
+#include "pg/scopes.h"
 #include "table/overlays.h"
 
 extern "C" {
@@ -173,6 +174,7 @@ void remove_rows(const Call& call) {
   const pg::OpenRelation table(DatumGetObjectId(call.datum(0)), AccessExclusiveLock);
   const std::string sql =
       fmt("SELECT ctid FROM ONLY {} WHERE {}", pg::qualified_name(table->rd_id), call.text(1));
+  const pg::AsRole as_owner(table->rd_rel->relowner);  // planning can run the owner's functions
   const pg::FreshSnapshot now;
   pg::call([&] {
     constexpr long kRowsPerFetch = 10'000;

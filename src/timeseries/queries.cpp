@@ -90,30 +90,30 @@ std::string deparse(Node* expression) {
   return pg::call(deparse_expression, expression, NIL, false, false);
 }
 
+// Their text will be run by a superuser and by writers, so none of the caller's code may be left in
+// it. NIL unless all but the time are constant.
+List* with_constants_computed(const List* arguments) {
+  const pg::AsRole as_caller(current_caller().role);
+  List* computed = NIL;
+  for (Node* argument : pg::items<Node>(arguments)) {
+    if (list_length(computed) != 1) {
+      argument = pg::call(eval_const_expressions, nullptr, argument);
+      if (!IsA(argument, Const) || pg::type_of(argument) >= FirstNormalObjectId) return NIL;
+    }
+    pg::append(computed, argument);
+  }
+  return computed;
+}
+
 // The call with $1 for its time, and its width. Nothing unless its other arguments are constant.
 pg::JsonObject describe_bucketing(const Query* query, const TargetEntry& output,
                                   const FuncExpr& call, List* arguments) {
   pg::JsonObject facts;
-  arguments = pg::copy(arguments);
   const Node* time = pg::nth<Node>(arguments, 1);
-  for (int i = 0; i < list_length(arguments); ++i) {
-    if (i == 1) continue;
-    auto* value = pg::nth<Node>(arguments, i);
-    const bool varies =
-        pg::call(contain_var_clause, value) || pg::call(contain_mutable_functions, value);
-    if (varies) return facts;
-  }
+  arguments = with_constants_computed(arguments);
+  if (arguments == NIL) return facts;
   facts.emplace_back(pg::type_of(linitial(arguments)) == TEXTOID ? "unit_sql" : "width_sql",
                      deparse(pg::nth<Node>(arguments, 0)));
-  const bool has_plain_arguments = !pg::any_node(arguments, [](Node* node, int /*depth*/) {
-    return IsA(node, FuncExpr) &&
-           pg::call(get_func_namespace, pg::as<FuncExpr>(node)->funcid) != PG_CATALOG_NAMESPACE;
-  });
-  if (!has_plain_arguments || pg::any_node(arguments, [](Node* node, int) {
-        return IsA(node, CoerceToDomain) || IsA(node, CoerceViaIO);
-      })) {
-    return {};  // a superuser will compute them
-  }
   if (!IsA(time, Var) || !has_independent_buckets(query, output)) return facts;
   std::vector<std::string> parts;
   for (Node* argument : pg::items<Node>(arguments))
