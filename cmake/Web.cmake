@@ -5,7 +5,7 @@ set(web_bundle ${PROJECT_BINARY_DIR}/web)
 
 set(web_packages ${web_source}/node_modules/.package-lock.json)
 add_custom_command(OUTPUT ${web_packages}
-  COMMAND ${NPM} ci --loglevel=error --prefer-offline
+  COMMAND ${NPM} ci --include=dev --loglevel=error --prefer-offline
   DEPENDS ${web_source}/package.json ${web_source}/package-lock.json
   WORKING_DIRECTORY ${web_source} COMMENT "Installing the web page's npm packages")
 

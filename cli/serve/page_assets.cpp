@@ -8,19 +8,19 @@ namespace {
 
 // cmake/Web.cmake makes these files.
 constexpr unsigned char kIndex[] = {
-#embed <index.html>
+#embed "index.html"
 };
 constexpr unsigned char kScript[] = {
-#embed <main.js>
+#embed "main.js"
 };
 constexpr unsigned char kStyle[] = {
-#embed <style.css>
+#embed "style.css"
 };
 constexpr unsigned char kIcon[] = {
-#embed <icon.svg>
+#embed "icon.svg"
 };
 constexpr unsigned char kFont[] = {
-#embed <inter-latin-wght-normal.woff2>
+#embed "inter-latin-wght-normal.woff2"
 };
 
 struct Asset {
