@@ -71,6 +71,8 @@ configure_file(sql/tarn.control.in tarn.control)
 install(TARGETS tarn DESTINATION ${PG_PKGLIBDIR})
 install(FILES ${CMAKE_BINARY_DIR}/tarn.control ${install_script} DESTINATION ${PG_SHAREDIR}/extension)
 
+add_subdirectory(cli)
+
 if(TARN_UNIT_TESTS)
   find_package(GTest REQUIRED)
   file(GLOB unit_sources CONFIGURE_DEPENDS tests/unit/*.cpp)

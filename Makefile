@@ -7,7 +7,7 @@ export PATH := $(BIN):$(PATH)
 SCALE ?= 1
 BENCH_FLAGS ?=
 
-CXX_FILES = $(shell find src tests/unit -name '*.cpp' -o -name '*.h')
+CXX_FILES = $(shell find src cli tests/unit -name '*.cpp' -o -name '*.h')
 SHELL_FILES = .ci/run $(wildcard scripts/*.sh)
 
 .PHONY: build test lint format demo demo-stop bench clean
@@ -26,13 +26,16 @@ lint: build/build.ninja
 	$(BIN)/mypy
 	$(BIN)/shellcheck $(SHELL_FILES)
 	@$(BIN)/clang-format --dry-run --Werror $(CXX_FILES)
-	$(BIN)/cmake --build build --target build.ninja
+	$(BIN)/cmake --build build --target build.ninja web
+	$(BIN)/npm --prefix web --silent run lint
 	$(BIN)/python -m tools.clang_tidy build
 
-format: .env/.synced
+format: build/build.ninja
 	$(BIN)/ruff check --select=I --fix
 	$(BIN)/ruff format
 	@$(BIN)/clang-format -i $(CXX_FILES)
+	$(BIN)/cmake --build build --target web
+	$(BIN)/npm --prefix web --silent run format
 
 demo: build
 	@$(BIN)/python -m demo
@@ -46,7 +49,7 @@ bench: build
 # Keeps .env/. The demo's server is stopped first, or it would outlive its files.
 clean:
 	@if [ -d .demo ]; then $(BIN)/python -m demo --stop; fi
-	rm -rf build .demo .bench .mypy_cache .pytest_cache .ruff_cache
+	rm -rf build web/node_modules .demo .bench .mypy_cache .pytest_cache .ruff_cache
 
 .env/.synced: environment.yml
 	scripts/sync-env.sh environment.yml $(ENV)

@@ -148,7 +148,7 @@ class Server:
             input=script,
             capture_output=True,
             text=True,
-            env=_environment(),
+            env=client_environment(),
         )
         if result.returncode != 0:
             raise ServerError(f"{name} failed:\n{result.stderr}")
@@ -196,7 +196,7 @@ class Server:
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
-            env=_environment(),
+            env=client_environment(),
         )
         if check and result.returncode != 0:
             log = self.log.read_text(errors="replace")[-2000:] if self.log.exists() else ""
@@ -229,7 +229,7 @@ def _hand_over(path: Path) -> None:
         shutil.chown(path, ROOT_STAND_IN)
 
 
-def _environment() -> dict[str, str]:
+def client_environment() -> dict[str, str]:
     """Without the caller's settings for some other server."""
     return {name: value for name, value in os.environ.items() if not name.startswith("PG")}
 

@@ -1,0 +1,22 @@
+# The tarn command. It talks to PostgreSQL through libpq only, and links nothing of the extension.
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_library(LIBPQ pq HINTS ${PG_PKGLIBDIR} REQUIRED)
+ask_pg_config(PG_BINDIR --bindir)
+
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS *.cpp)
+add_executable(tarn_command ${command_sources})
+set_target_properties(tarn_command PROPERTIES OUTPUT_NAME tarn)
+target_include_directories(tarn_command PRIVATE . ../src)
+target_include_directories(tarn_command SYSTEM PRIVATE ${PG_INCLUDEDIR})
+target_compile_definitions(tarn_command PRIVATE TARN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(tarn_command PRIVATE
+  ${LIBPQ} CLI11::CLI11 CURL::libcurl nlohmann_json::nlohmann_json OpenSSL::SSL Threads::Threads)
+target_precompile_headers(tarn_command PRIVATE <nlohmann/json.hpp>)
+# It spends its time waiting for PostgreSQL, and its header-only libraries are slow to optimize.
+target_compile_options(tarn_command PRIVATE -O0 -g0)
+
+include(${PROJECT_SOURCE_DIR}/cmake/Web.cmake)
+
+install(TARGETS tarn_command DESTINATION ${PG_BINDIR} COMPONENT command)
