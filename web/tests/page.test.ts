@@ -142,7 +142,7 @@ scenario("a role sees nothing beyond its privileges", "web_bo", "", async (page)
   for (const [tab, text] of Object.entries({
     Sample: "without 2 columns",
     Profile: "Distinct",
-    Queries: "No queries to show",
+    Queries: "No joins to show",
     Lineage: "No lineage to show",
   })) {
     await openTab(page, tab);

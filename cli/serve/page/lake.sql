@@ -16,7 +16,8 @@ WITH live AS MATERIALIZED (
 ), commits AS (  -- the snapshots of one transaction share their time
   SELECT min(snapshot_id) AS "firstSnapshot", max(snapshot_id) AS "lastSnapshot",
          floor(extract(epoch FROM snapshot_time) * 1000) AS time, min(author) AS author,
-         array_agg(DISTINCT change) AS changes
+         array_remove(array_agg(DISTINCT change),  -- a new table's columns count as a change
+                      CASE WHEN bool_or(change = 'created') THEN 'altered' END) AS changes
   FROM changes JOIN axe_catalog.pga_snapshot USING (snapshot_id)
   GROUP BY snapshot_time
 ), files AS (

@@ -1,9 +1,7 @@
 -- Follows relations.sql. $1: the words; $2: a schema; $3, $4: the page's offset and size.
 , matches AS MATERIALIZED (
   SELECT t.id, t.tbl, t.fqn, split_part(t.fqn, '.', 2) AS schema, found.rank
-  FROM openmetadata.tables() t
-  LEFT JOIN (SELECT * FROM openmetadata.search($1) WHERE $1 <> '') found USING (tbl)
-  WHERE $1 = '' OR found.tbl IS NOT NULL
+  FROM openmetadata.search($1) found JOIN openmetadata.tables() t USING (tbl)
 ), chosen AS (
   SELECT *, row_number() OVER (ORDER BY rank DESC, fqn COLLATE "C", id) AS place
   FROM matches WHERE $2 IN ('', schema)
