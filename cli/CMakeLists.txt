@@ -13,8 +13,11 @@ target_include_directories(tarn_command SYSTEM PRIVATE ${PG_INCLUDEDIR})
 target_compile_definitions(tarn_command PRIVATE TARN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tarn_command PRIVATE
   ${LIBPQ} CLI11::CLI11 CURL::libcurl nlohmann_json::nlohmann_json OpenSSL::SSL Threads::Threads)
-target_precompile_headers(tarn_command PRIVATE <nlohmann/json.hpp>)
-# It spends its time waiting for PostgreSQL, and its header-only libraries are slow to optimize.
+
+# The header-only libraries take nearly all of the time to compile and to lint, so each is read in
+# one unit, and none is optimized: the command spends its time waiting for PostgreSQL.
+set_target_properties(tarn_command PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(main.cpp serve/listener.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_options(tarn_command PRIVATE -O0 -g0)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Web.cmake)

@@ -26,14 +26,7 @@ NOT_SHARED = re.compile(r" -Winvalid-pch| -include \S*cmake_pch\.hxx| -o .*")
 INCLUDE = re.compile(r'^#include [<"](.+?)[>"]', re.MULTILINE)
 
 # A file gets the first of these that it includes anyway, so that a missing #include still shows.
-WORTH_PRECOMPILING = (
-    "pg/server.h",
-    "gtest/gtest.h",
-    "nlohmann/json.hpp",
-    "filesystem",
-    "format",
-    "string",
-)
+WORTH_PRECOMPILING = ("pg/server.h", "gtest/gtest.h", "filesystem", "format", "string")
 
 
 @dataclass(frozen=True)
@@ -48,7 +41,7 @@ class Group:
 def included_by(file: Path) -> frozenset[str]:
     """The headers that a file names, itself or through the project's own."""
     names = set(INCLUDE.findall(file.read_text()))
-    own = [folder / name for name in names for folder in (ROOT / "src", ROOT / "cli", file.parent)]
+    own = [folder / name for name in names for folder in (ROOT / "src", file.parent)]
     return frozenset(names.union(*(included_by(path) for path in own if path.is_file())))
 
 

@@ -33,7 +33,7 @@ def start(
     """Returns once it listens. It outlives this program, unless it is stopped."""
     with log.open("wb") as output:
         process = subprocess.Popen(
-            [program("tarn"), "serve", f"--dbname={conninfo}", f"--listen={HOST}:0", *flags],
+            [program("tarn"), "serve", "--dbname", conninfo, f"--listen={HOST}:0", *flags],
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

@@ -1,15 +1,23 @@
 #include "common/json.h"
 
+#include <algorithm>
+
 namespace tarn::cli {
+namespace {
+
+bool is_deeper_than(const Json& value, int levels) {
+  if (!value.is_structured()) return false;
+  return levels == 0 || std::ranges::any_of(value, [&](const Json& child) {
+           return is_deeper_than(child, levels - 1);
+         });
+}
+
+}  // namespace
 
 std::optional<Json> parse_json(std::string_view text) {
-  bool too_deep = false;
-  const auto keep = [&](int depth, Json::parse_event_t, Json&) {
-    too_deep = too_deep || depth > kMaxJsonDepth;
-    return true;
-  };
-  Json value = Json::parse(text, keep, /*allow_exceptions=*/false);
-  if (too_deep || value.is_discarded()) return std::nullopt;
+  // With a callback to watch the depth, the parser takes quadratic time.
+  Json value = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+  if (value.is_discarded() || is_deeper_than(value, kMaxJsonDepth)) return std::nullopt;
   return value;
 }
 

@@ -8,7 +8,9 @@ namespace tarn::cli::serve {
 namespace {
 
 // Each `copy` can double the document, so a small patch could otherwise fill the memory.
-constexpr size_t kMaxCopiedBytes = size_t{4} << 20;
+constexpr size_t kMaxCopiedBytes = size_t{256} << 10;
+// Enough to change all that can be changed of 1,600 columns.
+constexpr size_t kMaxOperations = 10'000;
 
 class Patcher {
  public:
@@ -22,7 +24,7 @@ class Patcher {
       if (op == "move" && path.to_string().starts_with(from.to_string() + "/")) {
         throw std::invalid_argument("a value cannot move into itself");
       }
-      const Json value = measured(document_.at(from));
+      const Json value = measured_copy(document_.at(from));
       if (op == "move") edit({{"op", "remove"}}, from);
       edit({{"op", "add"}, {"value", value}}, path);
     } else if (op == "test") {
@@ -45,7 +47,7 @@ class Patcher {
     return Json::json_pointer(text);
   }
 
-  const Json& measured(const Json& value) {
+  Json measured_copy(const Json& value) {
     const std::string text = to_text(value);
     copied_ += text.size();
     if (copied_ > kMaxCopiedBytes || !parse_json(text)) {
@@ -71,6 +73,7 @@ class Patcher {
 
 Json patched(Json document, const Json& patch) {
   if (!patch.is_array()) throw HttpError(400, "a JSON patch is an array of operations");
+  if (patch.size() > kMaxOperations) throw HttpError(400, "the patch has too many operations");
   Patcher patcher(document);
   for (size_t i = 0; i < patch.size(); ++i) {
     const auto refuse = [i](const std::string& cause) {
