@@ -127,6 +127,7 @@ Response Api::dispatch(Request& request) const {
 Response Api::run(const Route& route, const Request& request) const {
   db::Connection db = log_in(request);
   check_media_type(route, request);
+  const auto start = std::chrono::steady_clock::now();
   // The statement's limit comes first, since it is an error and the other ends the session.
   const auto milliseconds = std::chrono::milliseconds(timeout_).count();
   db.execute("SET search_path = pg_catalog, pg_temp; SET statement_timeout = " +
@@ -137,9 +138,15 @@ Response Api::run(const Route& route, const Request& request) const {
   if (!db.value("SELECT to_regnamespace('openmetadata')")) {
     throw HttpError(503, "the database has no catalog; run CREATE EXTENSION tarn in it");
   }
-  Response response = route.handler(request, db);
-  db.execute("COMMIT");
-  return response;
+  try {
+    Response response = route.handler(request, db);
+    db.execute("COMMIT");
+    return response;
+  } catch (const db::Error&) {
+    // libpq drops the SQLSTATE of an error that ends the session.
+    if (db.is_open() || std::chrono::steady_clock::now() - start < timeout_) throw;
+    throw HttpError(504, "the request's transaction took too long");
+  }
 }
 
 db::Connection Api::log_in(const Request& request) const {
