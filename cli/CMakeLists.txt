@@ -16,7 +16,7 @@ target_link_libraries(tarn_command PRIVATE
 
 # The header-only libraries take nearly all of the time to compile and to lint, so each is read in
 # one unit, and none is optimized: the command spends its time waiting for PostgreSQL.
-set_target_properties(tarn_command PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(tarn_command PROPERTIES UNITY_BUILD ${TARN_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(main.cpp serve/listener.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_options(tarn_command PRIVATE -O0 -g0)
 
