@@ -47,7 +47,7 @@ target_precompile_headers(tarn_core PRIVATE <format> <memory> <string> <vector>)
 
 sources_in(server_sources
   pg wal convert catalog table history txn access translate pushdown maintenance metastore
-  timeseries)
+  timeseries openmetadata)
 add_library(tarn MODULE src/extension.cpp ${server_sources})
 set_target_properties(tarn PROPERTIES PREFIX "")
 target_link_libraries(tarn PRIVATE tarn_core postgres::server)
@@ -58,8 +58,11 @@ set_target_properties(tarn_core tarn PROPERTIES UNITY_BUILD ${TARN_UNITY} UNITY_
 set(timeseries_parts registries time_functions support tracking chunks chronotables rollups refresh
   tiering policies mirrors cache reconcile maintenance ingest monitoring wrappers)
 list(TRANSFORM timeseries_parts PREPEND lakets/)
+set(catalog_parts store names access columns state versions changes labels samples metrics profiles
+  tests test_runs usage flush lineage dbt entities search backup wrappers)
+list(TRANSFORM catalog_parts PREPEND openmetadata/)
 set(script_parts access_method catalog catalog_privileges metastore history maintenance secrets setup
-  ${timeseries_parts})
+  ${timeseries_parts} ${catalog_parts})
 list(TRANSFORM script_parts REPLACE "(.+)" "sql/\\1.sql")
 set(install_script ${CMAKE_BINARY_DIR}/tarn--${PROJECT_VERSION}.sql)
 add_custom_command(OUTPUT ${install_script}

@@ -6,6 +6,7 @@
 #include "maintenance/launcher.h"
 #include "metastore/log_filter.h"
 #include "metastore/views.h"
+#include "openmetadata/hooks.h"
 #include "pg/settings.h"
 #include "pushdown/planner.h"
 #include "timeseries/hooks.h"
@@ -22,6 +23,7 @@ void _PG_init() {
             errmsg("tarn must be loaded when the server starts"),
             errhint("Add tarn to shared_preload_libraries and restart the server."));
   }
+  tarn::openmetadata::define_settings();  // before the prefix is reserved
   tarn::settings::define();
   tarn::txn::install_callbacks();
   tarn::access::install_object_hook();
@@ -34,6 +36,8 @@ void _PG_init() {
   tarn::metastore::install_view_hook();
   tarn::timeseries::install_mark_callbacks();
   tarn::timeseries::install_snapshot_checks();
+  tarn::openmetadata::install_ddl_hooks();
+  tarn::openmetadata::install_usage_hooks();  // last, to see queries before they are split
   if (!IsBinaryUpgrade) tarn::maintenance::register_launcher();
 }
 }

@@ -21,6 +21,7 @@ Oid find_relation(const char* schema, const char* name) {
 Oid equality_of(Oid type) {
   if (type == INT8OID) return F_INT8EQ;
   if (type == INT4OID) return F_INT4EQ;
+  if (type == UUIDOID) return F_UUID_EQ;
   return type == OIDOID ? F_OIDEQ : F_TEXTEQ;
 }
 
@@ -54,9 +55,10 @@ class IndexScan {
       : index_(find_relation(RelationGetNamespace(table), lookup.index), AccessShareLock) {
     std::vector<ScanKeyData> keys(lookup.keys.size());
     for (size_t i = 0; i < keys.size(); ++i) {
+      const Oid type = index_->rd_opcintype[i];
       pg::call(ScanKeyEntryInitialize, &keys[i], 0, static_cast<AttrNumber>(i + 1),
-               BTEqualStrategyNumber, InvalidOid, index_->rd_indcollation[i],
-               equality_of(index_->rd_opcintype[i]), to_datum(lookup.keys[i], VARCHAROID));
+               BTEqualStrategyNumber, InvalidOid, index_->rd_indcollation[i], equality_of(type),
+               to_datum(lookup.keys[i], type == UUIDOID ? type : VARCHAROID));
     }
     const auto next_column = static_cast<AttrNumber>(keys.size() + 1);
     const auto limit = [&](std::optional<int64_t> bound, StrategyNumber strategy, Oid test) {

@@ -132,7 +132,9 @@ extern "C" [[noreturn]] PGDLLEXPORT void tarn_launcher_main(Datum /*unused*/) {
   std::array jobs{Job{"tarn maintenance", "tarn_maintenance_main",
                       settings::maintenance_interval_milliseconds, GetCurrentTimestamp()},
                   Job{"tarn time series", "tarn_timeseries_main",
-                      settings::timeseries_naptime_milliseconds, GetCurrentTimestamp()}};
+                      settings::timeseries_naptime_milliseconds, GetCurrentTimestamp()},
+                  Job{"tarn usage", "tarn_usage_main", settings::maintenance_interval_milliseconds,
+                      GetCurrentTimestamp()}};
   for (;;) {
     Job& job = await_next(jobs);
     List* databases = list_databases();

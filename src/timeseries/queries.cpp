@@ -2,10 +2,10 @@
 #include "convert/bucketing.h"
 #include "convert/codec.h"
 #include "pg/call.h"
+#include "pg/identity.h"
 #include "pg/nodes.h"
 #include "pg/relation.h"
 #include "pg/statements.h"
-#include "timeseries/identity.h"
 
 extern "C" {
 #include <catalog/pg_namespace.h>
@@ -120,7 +120,7 @@ pg::JsonObject describe_bucketing(const Query* query, const TargetEntry& output,
     parts.push_back(parts.size() == 1 ? "$1" : deparse(argument));
   const bool takes_the_zone = call.funcid == F_DATE_TRUNC_TEXT_TIMESTAMPTZ;
   if (takes_the_zone)
-    parts.emplace_back(pg::call(quote_literal_cstr, current_caller().time_zone.c_str()));
+    parts.emplace_back(pg::call(quote_literal_cstr, pg::current_caller().time_zone.c_str()));
   const bool is_zoned =
       takes_the_zone || (parts.size() > 2 && pg::type_of(lthird(arguments)) == TEXTOID);
   const Oid source = pg::nth<RangeTblEntry>(query->rtable, 0)->relid;
@@ -160,9 +160,9 @@ pg::JsonObject describe(Query* query) {
 // view of the right shape is made, and then given the query. Returns facts about it, as JSON.
 Datum create_query_view(const Call& call) {
   Query* query = [&] {
-    const pg::AsRole as_caller(current_caller().role);
-    set_for_now("search_path", current_caller().search_path);
-    set_for_now("TimeZone", current_caller().time_zone);
+    const pg::AsRole as_caller(pg::current_caller().role);
+    pg::set_for_now("search_path", pg::current_caller().search_path);
+    pg::set_for_now("TimeZone", pg::current_caller().time_zone);
     return analyze_select(call.text(1));
   }();
   if (pg::call(isQueryUsingTempRelation, query))

@@ -1,8 +1,8 @@
 // One pass over the time series of one database, in a process that then ends.
 #include "maintenance/background.h"
+#include "pg/identity.h"
 #include "pg/settings.h"
 #include "pg/statements.h"
-#include "timeseries/identity.h"
 
 namespace tarn::timeseries {
 namespace {
@@ -14,7 +14,7 @@ constexpr const char* kLockTimeout = "100ms";
 std::vector<std::string> list(const std::string& query) {
   std::string lines;
   maintenance::in_transaction("looking for work on time series", [&] {
-    const Elevated elevated;
+    const pg::Elevated elevated;
     lines = pg::query_text(
         fmt("SELECT coalesce(string_agg(line, E'\\n'), '') FROM ({}) lines (line)", query));
     return true;
@@ -29,7 +29,7 @@ void run_pass() {
                   "lakets_internal.due_steps({0}, NULL, NULL) id",
                   phase))) {
       maintenance::in_transaction(step.c_str(), [&] {
-        const Elevated elevated;
+        const pg::Elevated elevated;
         pg::execute(step);
         return true;
       });

@@ -1,4 +1,4 @@
-#include "timeseries/identity.h"
+#include "pg/identity.h"
 
 extern "C" {
 #include <catalog/pg_authid.h>
@@ -8,12 +8,8 @@ extern "C" {
 #include <pgtime.h>
 }
 
-#include "pg/call.h"
-
-namespace tarn::timeseries {
+namespace tarn::pg {
 namespace {
-
-using pg::Call;
 
 const Caller* innermost = nullptr;
 
@@ -21,9 +17,10 @@ const Caller* innermost = nullptr;
 FmgrInfo* find_namesake(FmgrInfo* wrapper) {
   HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(wrapper->fn_oid));
   auto* form = static_cast<Form_pg_proc>(GETSTRUCT(tuple));
-  const Oid namesake = GetSysCacheOid3(
-      PROCNAMEARGSNSP, Anum_pg_proc_oid, NameGetDatum(&form->proname),
-      PointerGetDatum(&form->proargtypes), get_namespace_oid("lakets_internal", false));
+  const char* schema = psprintf("%s_internal", get_namespace_name(form->pronamespace));
+  const Oid namesake =
+      GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, NameGetDatum(&form->proname),
+                      PointerGetDatum(&form->proargtypes), get_namespace_oid(schema, false));
   ReleaseSysCache(tuple);
   auto* found = static_cast<FmgrInfo*>(MemoryContextAlloc(wrapper->fn_mcxt, sizeof(FmgrInfo)));
   fmgr_info_cxt(namesake, found, wrapper->fn_mcxt);
@@ -33,27 +30,25 @@ FmgrInfo* find_namesake(FmgrInfo* wrapper) {
 
 Datum call_elevated(const Call& call) {
   FunctionCallInfo info = call.info();
-  if (info->flinfo->fn_extra == nullptr)
-    info->flinfo->fn_extra = pg::call(find_namesake, info->flinfo);
   const Elevated elevated(CALLED_AS_TRIGGER(info) ? reinterpret_cast<TriggerData*>(info->context)
                                                   : nullptr);
-  const pg::Assignment as_the_namesake(info->flinfo,
-                                       static_cast<FmgrInfo*>(info->flinfo->fn_extra));
-  return pg::call(info->flinfo->fn_addr, info);
+  return call_namesake(call);
 }
 
 Datum caller(const Call& /*call*/) { return ObjectIdGetDatum(current_caller().role); }
-Datum caller_time_zone(const Call& /*call*/) { return pg::text_datum(current_caller().time_zone); }
+Datum caller_time_zone(const Call& /*call*/) { return text_datum(current_caller().time_zone); }
+Datum caller_search_path(const Call& /*call*/) { return text_datum(current_caller().search_path); }
 Datum is_nested_call(const Call& /*call*/) { return BoolGetDatum(current_caller().is_nested); }
 
 // One statement, under a snapshot that also shows this transaction's changes so far. Returns the
-// first value that it gives, if any.
+// first value that it gives, if any. A fifth argument is a search_path.
 Datum run_as(const Call& call) {
   const std::string sql = call.text(1);
   const bool sees_latest = call.flag(3);
   TriggerData* trigger = innermost != nullptr ? innermost->trigger : nullptr;
-  const pg::AsRole as_role(DatumGetObjectId(call.datum(0)));
+  const AsRole as_role(DatumGetObjectId(call.datum(0)));
   set_for_now("TimeZone", call.text(2));
+  if (call.info()->nargs > 4) set_for_now("search_path", call.text(4));
   const char* first = pg::call([&]() -> const char* {
     MemoryContext outside = CurrentMemoryContext;
     SPI_connect();
@@ -70,12 +65,12 @@ Datum run_as(const Call& call) {
     SPI_finish();
     return value;
   });
-  return first != nullptr ? pg::text_datum(first) : call.null();
+  return first != nullptr ? text_datum(first) : call.null();
 }
 
 void rows_as(const Call& call) {
   call.begin_rows();
-  const pg::AsRole as_role(DatumGetObjectId(call.datum(1)));
+  const AsRole as_role(DatumGetObjectId(call.datum(1)));
   set_for_now("TimeZone", call.text(3));
   call.add_rows_of(call.text(2));
 }
@@ -90,7 +85,17 @@ Elevated::Elevated(TriggerData* trigger)
 
 const Caller& current_caller() {
   if (innermost != nullptr) return *innermost;
-  throw Error(sqlstate::kWrongState, "this function is for those of schema lakets to call");
+  throw Error(sqlstate::kWrongState, "this function is for Tarn's own to call");
+}
+
+Oid acting_role() { return innermost != nullptr ? innermost->role : GetUserId(); }
+
+Datum call_namesake(const Call& call) {
+  FunctionCallInfo info = call.info();
+  if (info->flinfo->fn_extra == nullptr)
+    info->flinfo->fn_extra = pg::call(find_namesake, info->flinfo);
+  const Assignment as_the_namesake(info->flinfo, static_cast<FmgrInfo*>(info->flinfo->fn_extra));
+  return pg::call(info->flinfo->fn_addr, info);
 }
 
 void set_for_now(const char* setting, const std::string& value) {
@@ -101,8 +106,9 @@ void set_for_now(const char* setting, const std::string& value) {
 TARN_SQL_FUNCTION(call_elevated)
 TARN_SQL_FUNCTION(caller)
 TARN_SQL_FUNCTION(caller_time_zone)
+TARN_SQL_FUNCTION(caller_search_path)
 TARN_SQL_FUNCTION(is_nested_call)
 TARN_SQL_FUNCTION(run_as)
 TARN_SQL_FUNCTION(rows_as)
 
-}  // namespace tarn::timeseries
+}  // namespace tarn::pg

@@ -1,0 +1,120 @@
+-- Who sees and does what. See src/pg/identity.h for the caller.
+
+CREATE FUNCTION caller() RETURNS oid LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'tarn_caller';
+CREATE FUNCTION caller_time_zone() RETURNS text
+  LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'tarn_caller_time_zone';
+CREATE FUNCTION caller_search_path() RETURNS text
+  LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'tarn_caller_search_path';
+
+-- All calls from one STABLE function share its snapshot.
+CREATE FUNCTION run_as(role oid, statement text, time_zone text, sees_latest boolean, path text)
+  RETURNS text LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_run_as';
+
+CREATE FUNCTION run_as_caller(statement text) RETURNS text LANGUAGE sql
+  RETURN run_as(caller(), statement, 'UTC', false, 'pg_catalog, pg_temp');
+
+CREATE FUNCTION is_entity(relation oid) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN relation >= 16384 AND EXISTS (
+    SELECT FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+    WHERE c.oid = relation AND relkind IN ('r', 'p', 'f', 'v', 'm') AND NOT relispartition
+      AND relpersistence <> 't' AND nspname NOT LIKE 'pg\_%'
+      AND nspname NOT IN ('information_schema', 'lakets_internal')
+      AND NOT EXISTS (SELECT FROM pg_depend
+                      WHERE classid = 'pg_class'::regclass AND objid = relation AND deptype = 'e'));
+END $$;
+
+CREATE FUNCTION is_visible(e entity) RETURNS boolean LANGUAGE sql STABLE RETURN CASE
+  WHEN e.deleted THEN pg_has_role(caller(), e.owner, 'USAGE')
+  ELSE coalesce(has_schema_privilege(caller(), e.namespace, 'USAGE') AND (
+    has_table_privilege(caller(), e.relation, 'SELECT, DELETE, TRUNCATE, TRIGGER, MAINTAIN')
+    OR has_any_column_privilege(caller(), e.relation, 'SELECT, INSERT, UPDATE, REFERENCES')
+    OR pg_has_role(caller(), e.owner, 'USAGE')), false) END;
+
+CREATE FUNCTION visible_entity(tbl regclass) RETURNS entity LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  e entity;
+BEGIN
+  SELECT * INTO e FROM entity WHERE relation = tbl ORDER BY changed_at DESC LIMIT 1;
+  IF FOUND AND is_visible(e) THEN
+    RETURN e;
+  ELSIF FOUND THEN
+    RAISE insufficient_privilege USING MESSAGE = format('permission denied for table %s', tbl);
+  END IF;
+  PERFORM require(tbl IS NOT NULL, 'the table must not be NULL');
+  IF NOT EXISTS (SELECT FROM pg_class WHERE oid = tbl) THEN
+    RAISE undefined_table USING MESSAGE = format('relation %s does not exist', tbl);
+  ELSIF is_entity(tbl) THEN
+    RAISE object_not_in_prerequisite_state USING MESSAGE = format('%s has no entity yet', tbl),
+      HINT = 'The next change to it, such as a COMMENT, makes one.';
+  END IF;
+  RAISE wrong_object_type USING MESSAGE = format('%s is not in the catalog', tbl), HINT =
+    'It has tables and views, but no partitions and no temporary, system or extension tables.';
+END $$;
+
+CREATE FUNCTION owned_entity(tbl regclass) RETURNS entity LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  e entity := visible_entity(tbl);
+BEGIN
+  IF NOT pg_has_role(caller(), (SELECT relowner FROM pg_class WHERE oid = tbl), 'USAGE') THEN
+    RAISE insufficient_privilege USING MESSAGE = format('must be owner of table %s', tbl);
+  END IF;
+  RETURN e;
+END $$;
+
+CREATE FUNCTION may_select(e entity) RETURNS boolean LANGUAGE sql STABLE
+  RETURN coalesce(has_any_column_privilege(caller(), e.relation, 'SELECT'), false);
+
+CREATE FUNCTION selectable_entity(tbl regclass) RETURNS entity LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  e entity := visible_entity(tbl);
+BEGIN
+  IF NOT may_select(e) THEN
+    RAISE insufficient_privilege USING MESSAGE = format('permission denied for table %s', tbl),
+      DETAIL = 'This takes SELECT on at least one column.';
+  END IF;
+  RETURN e;
+END $$;
+
+CREATE FUNCTION may_select_all(relation oid) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN coalesce(has_table_privilege(caller(), relation, 'SELECT') OR (
+    SELECT bool_and(has_column_privilege(caller(), relation, attnum, 'SELECT')) FROM pg_attribute
+    WHERE attrelid = relation AND attnum > 0 AND NOT attisdropped), false);
+END $$;
+
+CREATE FUNCTION has_hidden_rows(relation oid) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN CASE WHEN (SELECT relrowsecurity FROM pg_class WHERE oid = relation)
+              THEN run_as_caller(format('SELECT row_security_active(%s::oid)', relation))::boolean
+              ELSE false END;
+END $$;
+
+-- Whether its rows come from elsewhere, and so can differ between roles.
+CREATE FUNCTION is_indirect(relation oid) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN (SELECT relkind IN ('v', 'f') OR (relkind = 'p' AND EXISTS (
+            SELECT FROM pg_foreign_table WHERE pg_partition_root(ftrelid) = relation))
+          FROM pg_class WHERE oid = relation);
+END $$;
+
+-- Whose stored profiles and test results the caller shares: everybody's (0), its own, or none.
+CREATE FUNCTION audience_of(e entity) RETURNS oid LANGUAGE sql STABLE RETURN CASE
+  WHEN NOT may_select(e) OR has_hidden_rows(e.relation) THEN NULL
+  WHEN is_indirect(e.relation) THEN caller() ELSE 0 END;
+
+CREATE FUNCTION may_store_findings(e entity) RETURNS boolean LANGUAGE sql STABLE
+  RETURN audience_of(e) IS NOT NULL AND may_select_all(e.relation)
+     AND NOT current_setting('transaction_read_only')::boolean
+     AND current_setting('tarn.as_of') = '';
+
+-- The one row of a query on the entity's rows, as an object. Views and policies can need the
+-- caller's search_path; what is shared with others must not depend on it.
+CREATE FUNCTION ask(e entity, query text, time_zone text = 'UTC') RETURNS jsonb
+  LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN run_as(caller(), format('SELECT pg_catalog.to_jsonb(answer.*) FROM (%s) answer', query),
+                time_zone, false,
+                CASE WHEN audience_of(e) = 0 THEN 'pg_catalog, pg_temp'
+                     ELSE caller_search_path() END)::jsonb;
+END $$;

@@ -1,0 +1,37 @@
+// How often each shape of statement has run since the counts were last saved, in shared memory.
+//
+// The memory is fixed. When it runs low, new shapes are counted without their text, which takes
+// little room; when it is full, they are not counted.
+#pragma once
+
+#include "openmetadata/facts.h"
+
+namespace tarn::openmetadata {
+
+struct Shape {
+  std::span<const Fact> facts;
+  std::string_view text;
+};
+
+struct Run {
+  Oid role;
+  TimestampTz end;
+  int64_t microseconds;
+};
+
+// The runs of one shape on one day.
+struct Tally {
+  std::vector<Fact> facts;
+  std::string text;
+  uint64_t count;
+  Run last;
+};
+
+void request_counters();
+
+// In the current database.
+void count_runs(const Shape& shape, const Run& last, uint64_t count = 1);
+// Removes them, but for those that may name a table that has not been committed yet.
+[[nodiscard]] std::vector<Tally> take_tallies(Oid database);
+
+}  // namespace tarn::openmetadata

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace tarn::openmetadata {
+
+[[nodiscard]] bool tracks_usage();
+
+}  // namespace tarn::openmetadata
