@@ -3,6 +3,7 @@ import shlex
 import sys
 from pathlib import Path
 
+from bench import catalog as data_catalog
 from bench import metastore, tables, timeseries
 from bench.duckdb_process import DuckDBProcess, same_values
 from bench.options import Options, parse
@@ -123,7 +124,7 @@ def report_analytics(server: Server, options: Options, data: Path) -> bool:
 def main(options: Options) -> int:
     folder = STATE / f"scale-{options.scale:g}"
     data = folder / "csv"
-    if options.includes("analytics") or options.includes("tables"):
+    if any(map(options.includes, ("analytics", "tables", "catalog"))):
         with step(f"Preparing the TPC-H data at scale {options.scale:g}"):
             data = tpch.generate(options.scale, data)
     server = Server(folder / "server")
@@ -141,12 +142,15 @@ def main(options: Options) -> int:
             correct &= metastore.report(server, options)
         if options.includes("timeseries"):
             correct &= timeseries.report(server, options)
+        if options.includes("catalog"):
+            correct &= data_catalog.report(server, options, data)
     finally:
         if options.keep_running:
             database = {
                 "tables": tables.KEYED,
                 "metastore": "postgres",
                 "timeseries": timeseries.DATABASE,
+                "catalog": data_catalog.DATABASE,
             }.get(options.only or "", "lake")
             print("Connect with:", shlex.join([program("psql"), server.conninfo(database)]))
         else:

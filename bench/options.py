@@ -14,6 +14,7 @@ class Options:
     queries: list[int]
     days: int
     hosts: int
+    tables: int
     runs: int
     threads: int
     memory_limit: int
@@ -47,9 +48,9 @@ def parse() -> Options:
     add("--scale", type=float, default=1, help="the scale factor (default: 1)")
     add(
         "--only",
-        choices=["analytics", "tables", "metastore", "timeseries"],
+        choices=["analytics", "tables", "metastore", "timeseries", "catalog"],
         help="only TPC-H's load and queries; inserts, changes and keys; maintenance and loading;"
-        " or time series",
+        " time series; or the data catalog",
     )
     add(
         "--queries",
@@ -60,6 +61,7 @@ def parse() -> Options:
     )
     add("--days", type=positive, default=10, help="of time series, at least 2 (default: 10)")
     add("--hosts", type=positive, default=100, help="in the time series (default: 100)")
+    add("--tables", type=positive, default=10_000, help="in the catalog (default: 10000)")
     add("--runs", type=positive, default=3, help="timed runs of each query (default: 3)")
     add(
         "--threads",

@@ -6,6 +6,9 @@ CREATE FUNCTION caller_time_zone() RETURNS text
 CREATE FUNCTION caller_search_path() RETURNS text
   LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'tarn_caller_search_path';
 
+CREATE FUNCTION is_superuser() RETURNS boolean LANGUAGE sql STABLE
+  RETURN (SELECT rolsuper FROM pg_authid WHERE oid = caller());
+
 -- All calls from one STABLE function share its snapshot.
 CREATE FUNCTION run_as(role oid, statement text, time_zone text, sees_latest boolean, path text)
   RETURNS text LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_run_as';

@@ -2,7 +2,8 @@
 -- One open table that is always empty stands in: a dump of it gives their rows, with roles by
 -- name, and its trigger puts those back.
 
-CREATE TABLE backup (part text, content jsonb, CONSTRAINT needs_its_trigger CHECK (false)) USING heap;
+CREATE TABLE backup (part text, content jsonb, CONSTRAINT needs_its_trigger CHECK (false))
+  USING heap;
 GRANT SELECT ON backup TO PUBLIC;
 SELECT pg_extension_config_dump('backup', 'UNION ALL SELECT * FROM openmetadata._backup_rows()');
 
@@ -18,10 +19,9 @@ END;
 
 CREATE FUNCTION _backup_rows() RETURNS TABLE (part text, content jsonb) LANGUAGE plpgsql AS $$
 DECLARE
-  is_superuser boolean := (SELECT rolsuper FROM pg_authid WHERE oid = caller());
   p backup_part;
 BEGIN
-  FOR p IN SELECT * FROM backup_parts() WHERE is_superuser OR is_for_owners LOOP
+  FOR p IN SELECT * FROM backup_parts() WHERE is_superuser() OR is_for_owners LOOP
     RETURN QUERY EXECUTE format($sql$
       SELECT $1, (to_jsonb(t.*) - '{relation, namespace, column_names, rule_hash, made_in}'::text[])
         || member('role_name', (SELECT to_jsonb(rolname) FROM pg_authid
@@ -29,7 +29,8 @@ BEGIN
       FROM %I t JOIN entity e ON e.id = t.%I
       WHERE pg_has_role(caller(), e.owner, 'USAGE')
          OR (is_visible(e) AND pg_has_role(caller(), 'pg_read_all_data', 'USAGE'))
-      $sql$, p.part, CASE p.part WHEN 'entity' THEN 'id' ELSE 'entity' END) USING p.part, p.role_column;
+      $sql$, p.part, CASE p.part WHEN 'entity' THEN 'id' ELSE 'entity' END)
+        USING p.part, p.role_column;
   END LOOP;
 END $$;
 
@@ -45,8 +46,8 @@ BEGIN
   DELETE FROM entity WHERE (schema_name, table_name) = (e.schema_name, e.table_name)
     AND relation IS NOT NULL AND labels = '{}' AND NOT e.deleted RETURNING * INTO interim;
   DELETE FROM version WHERE entity = interim.id;
-  SELECT interim.relation, interim.namespace, coalesce(interim.owner, e.owner), interim.column_names,
-         interim.rule_hash, true
+  SELECT interim.relation, interim.namespace, coalesce(interim.owner, e.owner),
+         interim.column_names, interim.rule_hash, true
   INTO e.relation, e.namespace, e.owner, e.column_names, e.rule_hash, e.is_restored;
   IF e.relation IS NOT NULL THEN
     e := with_current_columns(e);
@@ -60,7 +61,7 @@ DECLARE
   role oid := (SELECT oid FROM pg_authid WHERE rolname = NEW.content ->> 'role_name');
   content jsonb := NEW.content;
 BEGIN
-  IF NOT (SELECT rolsuper FROM pg_authid WHERE oid = caller()) THEN
+  IF NOT is_superuser() THEN
     RAISE insufficient_privilege USING MESSAGE = 'must be superuser to restore the catalog';
   END IF;
   PERFORM require(p.part IS NOT NULL, format('the catalog has no part "%s"', NEW.part));

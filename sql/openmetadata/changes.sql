@@ -21,7 +21,8 @@ BEGIN
     CONTINUE WHEN before -> name IS NOT DISTINCT FROM after -> name;
     IF name IN ('tags', 'tableConstraints') THEN
       RETURN QUERY VALUES (prefix || name, NULL, items_only_in(after -> name, before -> name)),
-                          (prefix || name, items_only_in(before -> name, after -> name), NULL::jsonb);
+                          (prefix || name, items_only_in(before -> name, after -> name),
+                           NULL::jsonb);
     ELSE
       RETURN NEXT ROW(prefix || name, before -> name, after -> name)::field_change;
     END IF;
@@ -101,7 +102,8 @@ CREATE FUNCTION entity_versions(id uuid) RETURNS SETOF jsonb LANGUAGE plpgsql AS
 BEGIN
   RETURN QUERY
   SELECT document || version_members(v, '0.9') || jsonb_build_object(
-           'columns', column_documents(v.state -> 'columns', document ->> 'fullyQualifiedName', '0.9'))
+           'columns', column_documents(v.state -> 'columns',
+                                       document ->> 'fullyQualifiedName', '0.9'))
   FROM version v, table_document(v.state, '0.9', versioned_fields()) document
   WHERE v.entity = entity_versions.id
     AND EXISTS (SELECT FROM entity e WHERE e.id = entity_versions.id AND is_visible(e))

@@ -25,7 +25,8 @@ CREATE FUNCTION data_type(t pg_type, typmod int) RETURNS text LANGUAGE sql STABL
                   "bool": "BOOLEAN", "timetz": "TIME", "timestamptz": "TIMESTAMPZ",
                   "jsonb": "JSON"}'::jsonb ->> t.typname::text, 'UNKNOWN') END;
 
-CREATE FUNCTION type_in(dialect text, data_type text) RETURNS text LANGUAGE sql IMMUTABLE RETURN CASE
+CREATE FUNCTION type_in(dialect text, data_type text) RETURNS text
+  LANGUAGE sql IMMUTABLE RETURN CASE
   WHEN dialect = '1.x' THEN data_type
   WHEN data_type IN ('XML', 'INET', 'CIDR', 'MACADDR', 'BIT', 'POINT', 'POLYGON', 'TSVECTOR',
                      'TSQUERY', 'PG_LSN', 'UNKNOWN') THEN 'STRING'
@@ -90,7 +91,7 @@ CREATE FUNCTION is_sensitive(e entity, key text) RETURNS boolean LANGUAGE sql IM
   RETURN coalesce(e.labels #> '{0,tags}' ? 'PII.Sensitive'
                   OR e.labels -> key -> 'tags' ? 'PII.Sensitive', false);
 
--- value_sql has the base type, so that no overload for a domain is found.
+-- value_sql has a built-in base type, so that no overload for a domain is found.
 CREATE TYPE selectable_column AS (
   key text, name text, value_sql text, base_type regtype, family text, is_sensitive boolean);
 
@@ -100,7 +101,8 @@ CREATE FUNCTION selectable_columns(e entity) RETURNS SETOF selectable_column
 BEGIN
   RETURN QUERY
   SELECT k.key, attname::text COLLATE "default",
-         CASE WHEN t.oid = atttypid THEN format('t.%I', attname)
+         CASE WHEN t.oid = atttypid OR typnamespace <> 'pg_catalog'::regnamespace
+              THEN format('t.%I', attname)
               ELSE format('t.%I::%s', attname, format_type(t.oid, -1)) END COLLATE "default",
          t.oid::regtype,
          CASE WHEN kind IN ('SMALLINT', 'INT', 'BIGINT') THEN 'integer'

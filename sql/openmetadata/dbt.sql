@@ -3,14 +3,16 @@
 CREATE FUNCTION check_manifest(manifest jsonb, catalog jsonb) RETURNS void
   LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  PERFORM require(manifest #>> '{metadata, dbt_schema_version}' ~ '/manifest/v([4-9]|1[0-2])\.json$',
+  PERFORM require(manifest #>> '{metadata, dbt_schema_version}'
+                  ~ '/manifest/v([4-9]|1[0-2])\.json$',
                   'this is not a dbt manifest of schema v4 to v12',
                   'Pass the contents of target/manifest.json.');
   PERFORM require(jsonb_typeof(manifest -> 'nodes') = 'object'
                   AND jsonb_typeof(coalesce(manifest -> 'sources', '{}')) = 'object',
                   'the nodes and sources of a dbt manifest must be objects');
   PERFORM require(catalog IS NULL OR jsonb_typeof(catalog -> 'nodes') = 'object',
-                  'this is not a dbt catalog', 'Pass the contents of target/catalog.json, or NULL.');
+                  'this is not a dbt catalog',
+                  'Pass the contents of target/catalog.json, or NULL.');
 END $$;
 
 CREATE FUNCTION is_ephemeral(node jsonb) RETURNS boolean LANGUAGE sql IMMUTABLE
@@ -31,7 +33,8 @@ BEGIN
       SELECT upstream_of_node.id, true
       UNION
       SELECT parent, false FROM reached,
-        jsonb_array_elements_text(nullif(nodes #> ARRAY[name, 'depends_on', 'nodes'], 'null')) parent
+        jsonb_array_elements_text(nullif(nodes #> ARRAY[name, 'depends_on', 'nodes'], 'null'))
+          parent
       WHERE is_start OR is_ephemeral(nodes -> name))
     SELECT e.id FROM reached, entity_of_node(nodes -> name) e
     WHERE NOT is_start AND e.id IS NOT NULL GROUP BY e.id ORDER BY min(e.path COLLATE "C"));
@@ -99,10 +102,12 @@ BEGIN
   LOOP
     e := entity_of_node(nodes -> node);
     status := CASE WHEN e.id IS NULL OR NOT is_visible(e) THEN 'not found'
-                   WHEN NOT pg_has_role(caller(), e.owner, 'USAGE') THEN 'denied' ELSE 'imported' END;
+                   WHEN NOT pg_has_role(caller(), e.owner, 'USAGE') THEN 'denied'
+                   ELSE 'imported' END;
     tbl := CASE WHEN status <> 'not found' THEN e.relation END;
     IF status = 'imported' AND e.id <> ALL (done) THEN  -- a node wins over a source
-      PERFORM import_node(e, nodes -> node, listed -> node, upstream_of_node(nodes, node), generated);
+      PERFORM import_node(e, nodes -> node, listed -> node, upstream_of_node(nodes, node),
+                          generated);
       done := done || e.id;
     END IF;
     RETURN NEXT;

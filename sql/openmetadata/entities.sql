@@ -112,8 +112,9 @@ BEGIN
   IF dialect = '1.x' THEN
     document := document || members_of_1x(e, fields);
   END IF;
-  RETURN document || coalesce(findings -> '0', '{}') || jsonb_build_object('columns', column_documents(
-    state -> 'columns', document ->> 'fullyQualifiedName', dialect, 'tags' = ANY (fields), findings));
+  RETURN document || coalesce(findings -> '0', '{}') || jsonb_build_object(
+    'columns', column_documents(state -> 'columns', document ->> 'fullyQualifiedName', dialect,
+                                'tags' = ANY (fields), findings));
 END $$;
 
 CREATE FUNCTION check_dialect(dialect text) RETURNS void LANGUAGE sql IMMUTABLE

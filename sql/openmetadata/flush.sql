@@ -38,7 +38,8 @@ BEGIN
     FROM use JOIN shape USING (shape) WHERE text <> '' ORDER BY relation, text, ended_at DESC
     ON CONFLICT ON CONSTRAINT tracked_query_pkey DO UPDATE
     SET (count, ended_at, seconds, role, needs) = (
-      q.count + excluded.count, excluded.ended_at, excluded.seconds, excluded.role, excluded.needs)),
+      q.count + excluded.count, excluded.ended_at, excluded.seconds, excluded.role,
+      excluded.needs)),
   saved_joins AS (
     INSERT INTO column_join AS j
     SELECT entity, day, key, other, other_key, sum(count) FROM (
@@ -64,7 +65,8 @@ BEGIN
   DELETE FROM column_join WHERE day <= today() - 30;
   -- More queries are kept than shown, so that a new one can rise.
   DELETE FROM tracked_query q USING (
-    SELECT relation, checksum, row_number() OVER (PARTITION BY relation ORDER BY count DESC) AS place
+    SELECT relation, checksum,
+           row_number() OVER (PARTITION BY relation ORDER BY count DESC) AS place
     FROM tracked_query) ranked
   WHERE (q.relation, q.checksum) = (ranked.relation, ranked.checksum)
     AND (place > 1000 OR q.ended_at::date <= today() - 30
@@ -83,7 +85,8 @@ BEGIN
   LOCK TABLE usage_rank IN EXCLUSIVE MODE;
   has_news := save_usage();
   -- Once a day, and when tables have come or gone.
-  IF (SELECT (day, entities) = (today(), live_entity_count()) FROM usage_rank LIMIT 1) IS NOT TRUE THEN
+  IF (SELECT (day, entities) = (today(), live_entity_count())
+      FROM usage_rank LIMIT 1) IS NOT TRUE THEN
     PERFORM forget_old_usage();
   ELSIF NOT has_news THEN
     RETURN;

@@ -91,7 +91,8 @@ END $$;
 CREATE FUNCTION set_owner(tbl regclass, new_owner regrole) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM owned_entity(tbl), require(new_owner IS NOT NULL, 'the new owner must not be NULL');
-  PERFORM run_as_caller(format('ALTER %s OWNER TO %I', object_sql(tbl), pg_get_userbyid(new_owner)));
+  PERFORM run_as_caller(format('ALTER %s OWNER TO %I', object_sql(tbl),
+                               pg_get_userbyid(new_owner)));
 END $$;
 
 CREATE FUNCTION follow(tbl regclass) RETURNS void LANGUAGE plpgsql AS $$

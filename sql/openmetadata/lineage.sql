@@ -2,7 +2,8 @@
 
 CREATE FUNCTION entity_covering(member oid) RETURNS uuid LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  RETURN (SELECT id FROM entity WHERE relation = coalesce(pg_partition_root(member), member) LIMIT 1);
+  RETURN (SELECT id FROM entity
+          WHERE relation = coalesce(pg_partition_root(member), member) LIMIT 1);
 END $$;
 
 CREATE FUNCTION sources_of(e entity) RETURNS uuid[] LANGUAGE plpgsql STABLE AS $$
@@ -18,14 +19,15 @@ END $$;
 CREATE FUNCTION dependents_of(e entity) RETURNS uuid[] LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN ARRAY(
-    SELECT entity_covering((SELECT ev_class FROM pg_rewrite WHERE oid = objid AND rulename = '_RETURN'))
+    SELECT entity_covering((SELECT ev_class FROM pg_rewrite
+                            WHERE oid = objid AND rulename = '_RETURN'))
     FROM pg_depend WHERE classid = 'pg_rewrite'::regclass AND refclassid = 'pg_class'::regclass
       AND refobjid = ANY (e.relation || ARRAY(SELECT relid::oid FROM pg_partition_tree(e.relation)))
     UNION SELECT entity FROM model WHERE upstream @> ARRAY[e.id]
     UNION SELECT entity FROM tracked_edge WHERE source = e.id);
 END $$;
 
--- The edges within `depth` steps, each with its distance. A path ends at what the caller cannot see.
+-- The edges within `depth` steps, each with its distance. A path ends at what is invisible.
 CREATE FUNCTION edges_from(start uuid, depth int, is_upstream boolean)
   RETURNS TABLE (source uuid, target uuid, distance int) LANGUAGE plpgsql STABLE ROWS 10 AS $$
 DECLARE

@@ -67,7 +67,8 @@ DECLARE
   is_whole boolean := type IN ('int2'::regtype, 'int4', 'int8');
   at_least jsonb := ask(e, format('SELECT count(%s) AS "1", %s %s', value, (
     SELECT string_agg(format('count(*) FILTER (WHERE %s >= %L::%s) AS "%s"', value,
-                             CASE WHEN is_whole THEN ceil(edges[i]) ELSE edges[i] END, type, i), ', ')
+                             CASE WHEN is_whole THEN ceil(edges[i]) ELSE edges[i] END,
+                             type, i), ', ')
     FROM generate_series(2, 5) i), source));
 BEGIN
   RETURN (
@@ -114,7 +115,8 @@ BEGIN
     n * n)));
 END $$;
 
-CREATE FUNCTION number_metrics(e entity, c selectable_column, source text, low numeric, high numeric)
+CREATE FUNCTION number_metrics(e entity, c selectable_column, source text,
+                               low numeric, high numeric)
   RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 DECLARE
   metrics jsonb := jsonb_build_object('min', CASE WHEN fits_double(low) THEN low END,
@@ -166,8 +168,8 @@ DECLARE
 BEGIN
   answer := ask(e, format($sql$
     WITH kinds AS (
-      SELECT key, jsonb_build_object('type', CASE count(DISTINCT kind) WHEN 1 THEN to_jsonb(min(kind))
-                                             ELSE jsonb_agg(DISTINCT kind) END) AS schema
+      SELECT key, jsonb_build_object('type', CASE count(DISTINCT kind)
+        WHEN 1 THEN to_jsonb(min(kind)) ELSE jsonb_agg(DISTINCT kind) END) AS schema
       FROM (SELECT DISTINCT key, jsonb_typeof(value) AS kind
             FROM (SELECT %s::jsonb AS document FROM %s t) documents, LATERAL (
               SELECT NULL AS key, document AS value WHERE document IS NOT NULL UNION ALL

@@ -20,8 +20,8 @@ BEGIN
     RETURN cut(replace(real_name, '.', '_DOT_'), 128);
   END IF;
   real_name := replace(replace(real_name, '"', '__reserved__quote__'), '::', '__reserved__colon__');
-  RETURN cut(regexp_replace(replace(real_name, '>', '__reserved__arrow__'), E'\r\n|[\r\n]', ' ', 'g'),
-             256);
+  real_name := replace(real_name, '>', '__reserved__arrow__');
+  RETURN cut(regexp_replace(real_name, E'\r\n|[\r\n]', ' ', 'g'), 256);
 END $$;
 
 CREATE FUNCTION fqn_part(real_name text, dialect text) RETURNS text LANGUAGE sql IMMUTABLE

@@ -4,7 +4,8 @@ CREATE FUNCTION row_count_of(e entity) RETURNS bigint LANGUAGE sql STABLE
   RETURN (ask(e, format('SELECT count(*) FROM %s', e.relation::regclass)) ->> 'count')::bigint;
 
 CREATE FUNCTION column_count_of(e entity) RETURNS int LANGUAGE sql STABLE RETURN (
-  SELECT count(*) FROM pg_attribute WHERE attrelid = e.relation AND attnum > 0 AND NOT attisdropped);
+  SELECT count(*) FROM pg_attribute
+  WHERE attrelid = e.relation AND attnum > 0 AND NOT attisdropped);
 
 -- With its partitions. NULL for a view.
 CREATE FUNCTION bytes_of(tbl regclass) RETURNS bigint LANGUAGE plpgsql STABLE AS $$
@@ -30,7 +31,7 @@ END $$;
 -- What the caller may see of the columns' metrics, in column order.
 CREATE FUNCTION shown_metrics(p profile, columns selectable_column[], dialect text)
   RETURNS TABLE (key text, metrics jsonb) LANGUAGE sql STABLE BEGIN ATOMIC
-    SELECT c.key, jsonb_build_object('name', escaped(c.name, dialect)) || (p.metrics -> c.key) - CASE
+    SELECT c.key, member('name', to_jsonb(escaped(c.name, dialect))) || (p.metrics -> c.key) - CASE
       WHEN c.is_sensitive
       THEN '{min, max, sum, mean, stddev, variance, minLength, maxLength, histogram, jsonSchema}'
       ELSE '{}'::text[] END
@@ -42,7 +43,8 @@ CREATE FUNCTION profile_document(p profile, columns selectable_column[]) RETURNS
 BEGIN
   RETURN jsonb_build_object(
     'profileDate', p.day, 'rowCount', p.row_count, 'columnCount', p.column_count, 'columnProfile',
-    (SELECT coalesce(jsonb_agg(metrics - 'jsonSchema'), '[]') FROM shown_metrics(p, columns, '0.9')));
+    (SELECT coalesce(jsonb_agg(metrics - 'jsonSchema'), '[]')
+     FROM shown_metrics(p, columns, '0.9')));
 END $$;
 
 CREATE FUNCTION profile(tbl regclass) RETURNS jsonb LANGUAGE plpgsql AS $$
@@ -84,7 +86,8 @@ BEGIN
                  FROM stored_profiles(e) s;
   ELSIF is_wanted THEN
     RETURN QUERY
-    SELECT m.key, member('profile', metrics || member('timestamp', to_jsonb(milliseconds(p.taken_at))))
+    SELECT m.key,
+           member('profile', metrics || member('timestamp', to_jsonb(milliseconds(p.taken_at))))
     FROM (SELECT s.key, s.metrics - 'jsonSchema' FROM shown_metrics(p, columns, dialect) s
           UNION ALL
           SELECT '0', jsonb_strip_nulls(jsonb_build_object(

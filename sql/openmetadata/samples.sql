@@ -29,7 +29,8 @@ BEGIN
     found_rows := sample_rows(e, max_rows, true);  -- json holds values that jsonb cannot
   END;
   RETURN jsonb_build_object(
-    'columns', (SELECT coalesce(jsonb_agg(escaped(name, dialect)), '[]') FROM selectable_columns(e)),
+    'columns', (SELECT coalesce(jsonb_agg(escaped(name, dialect)), '[]')
+                FROM selectable_columns(e)),
     'rows', coalesce(nullif(found_rows, 'null'), '[]'));
 END $$;
 

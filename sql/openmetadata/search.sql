@@ -4,8 +4,8 @@
 DO $$
 BEGIN
   EXECUTE format('CREATE FUNCTION folded(words text) RETURNS text LANGUAGE sql IMMUTABLE RETURN %s',
-                 CASE getdatabaseencoding() WHEN 'UTF8' THEN 'casefold(words COLLATE pg_unicode_fast)'
-                                            ELSE 'lower(words)' END);
+                 CASE getdatabaseencoding()
+                   WHEN 'UTF8' THEN 'casefold(words COLLATE pg_unicode_fast)' ELSE 'lower(words)' END);
 END $$;
 
 -- The names, descriptions and tags of a state and of its columns, at any depth, one to a line.
@@ -32,7 +32,8 @@ BEGIN
     WHEN name LIKE ALL (patterns) THEN 0.75
     WHEN name LIKE ANY (patterns) THEN 0.5 ELSE 0.25 END::real
   FROM (SELECT e, folded(table_name) AS name FROM entity e
-        WHERE search_text LIKE ALL (patterns) AND NOT deleted AND query IS NOT NULL OFFSET 0) matches
+        WHERE search_text LIKE ALL (patterns) AND NOT deleted AND query IS NOT NULL
+        OFFSET 0) matches
   WHERE is_visible(e) ORDER BY 3 DESC, (e).path COLLATE "C";
 END $$;
 
@@ -52,7 +53,8 @@ DECLARE
   prefix text := fqn_prefix('0.9');
 BEGIN
   RETURN (SELECT id FROM entity e
-          WHERE starts_with(fqn, prefix) AND path = substr(fqn, length(prefix) + 1) AND is_visible(e)
+          WHERE starts_with(fqn, prefix) AND path = substr(fqn, length(prefix) + 1)
+            AND is_visible(e)
           ORDER BY deleted, length(schema_name || table_name) DESC, changed_at DESC LIMIT 1);
 END $$;
 

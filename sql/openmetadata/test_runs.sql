@@ -72,7 +72,8 @@ CREATE FUNCTION run_test(e entity, t test, c selectable_column, OUT status text,
   LANGUAGE plpgsql STABLE AS $$
 DECLARE
   exact numeric := coalesce(t.config ->> 'value', t.config ->> 'columnCount',
-                            t.config ->> 'missingCountValue', CASE WHEN t.column_key <> 0 THEN '0' END);
+                            t.config ->> 'missingCountValue',
+                            CASE WHEN t.column_key <> 0 THEN '0' END);
   low numeric := coalesce(exact, (t.config ->> 'minValue')::numeric);
   high numeric := coalesce(exact, (t.config ->> 'maxValue')::numeric);
   counted record;
@@ -87,7 +88,8 @@ BEGIN
     result := format('Values of type %s cannot be compared.', c.base_type);
     RETURN;
   END IF;
-  status := CASE WHEN counted.amount < low OR counted.amount > high THEN 'Failed' ELSE 'Success' END;
+  status := CASE WHEN counted.amount < low OR counted.amount > high
+                 THEN 'Failed' ELSE 'Success' END;
   result := format('Found %s %s; expected %s.', counted.amount, counted.noun, coalesce(
     exact::text, low || ' to ' || high, 'at least ' || low, 'at most ' || high));
 EXCEPTION
@@ -101,15 +103,19 @@ END $$;
 CREATE FUNCTION outcomes_of(e entity)
   RETURNS TABLE (key int, type text, name text, status text, result text)
   LANGUAGE plpgsql STABLE ROWS 10 AS $$
+DECLARE
+  subjects selectable_column[] := ROW('0', e.table_name, NULL, NULL, NULL, NULL)::selectable_column
+                                  || ARRAY(SELECT selectable_columns(e));
+  c selectable_column;
+  t test;
 BEGIN
-  RETURN QUERY
-  SELECT t.column_key, t.type, test_name(coalesce((c).name, e.table_name), t.type), outcome.*
-  FROM (SELECT t, c, place FROM test t
-        LEFT JOIN (SELECT c, row_number() OVER () FROM selectable_columns(e) c) columns (c, place)
-          ON (c).key = t.column_key::text
-        WHERE t.entity = e.id AND (t.column_key = 0 OR place IS NOT NULL) OFFSET 0) due (each, c, place),
-       LATERAL (SELECT (each).*) t, run_test(e, each, c) outcome
-  ORDER BY place NULLS FIRST, t.type COLLATE "C";
+  FOREACH c IN ARRAY subjects LOOP
+    FOR t IN
+      SELECT * FROM test x WHERE (entity, column_key) = (e.id, c.key::int) ORDER BY x.type
+    LOOP
+      RETURN QUERY SELECT t.column_key, t.type, test_name(c.name, t.type), * FROM run_test(e, t, c);
+    END LOOP;
+  END LOOP;
 END $$;
 
 CREATE FUNCTION run_tests(tbl regclass) RETURNS TABLE (name text, status text, result text)

@@ -31,7 +31,8 @@ BEGIN
     PERFORM require(jsonb_typeof(value) = 'string', 'regex must be a string');
   ELSIF name IN ('forbiddenValues', 'missingValueMatch') THEN
     PERFORM require(jsonb_typeof(value) = 'array' AND NOT jsonb_path_exists(
-                      value, 'strict $[*] ? (@.type() != "string" && @.type() != "number")', '{}', true),
+                      value, 'strict $[*] ? (@.type() != "string" && @.type() != "number")',
+                      '{}', true),
                     format('%s must be a list of strings and numbers', name));
     IF name = 'missingValueMatch' THEN  -- its schema takes only strings
       RETURN to_jsonb(ARRAY(SELECT jsonb_array_elements_text(value)));
@@ -52,7 +53,8 @@ DECLARE
   t test_types := (SELECT each FROM test_types each WHERE type = test_type);
 BEGIN
   PERFORM require(jsonb_typeof(config) = 'object', 'the config of a test must be an object');
-  PERFORM require(name = ANY (t.needed || t.optional), format('test %s takes no "%s"', t.type, name))
+  PERFORM require(name = ANY (t.needed || t.optional),
+                  format('test %s takes no "%s"', t.type, name))
   FROM jsonb_object_keys(config) name;
   config := (SELECT jsonb_object_agg(key, checked_setting(key, value))
              FROM jsonb_each(config) WHERE value <> 'null');

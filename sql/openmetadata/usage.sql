@@ -10,7 +10,8 @@ CREATE FUNCTION current_ranks() RETURNS SETOF usage_rank LANGUAGE sql STABLE BEG
     JOIN unnest('{1, 7, 30}'::int[]) days ON u.day > today() - days AND u.day <= today()
     GROUP BY days, e.id)
   SELECT days, count,
-         round(100 - 100 * sum(count(*)) OVER (PARTITION BY days ORDER BY count DESC) / entities, 2),
+         round(100 - 100 * sum(count(*)) OVER (PARTITION BY days ORDER BY count DESC)
+               / entities, 2),
          today(), entities
   FROM totals, live_entity_count() entities GROUP BY days, count, entities;
 END;
@@ -69,7 +70,7 @@ END $$;
 -- Nobody but a superuser has privileges on what has been dropped since.
 CREATE FUNCTION may_see_query(needs jsonb) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  RETURN (SELECT rolsuper FROM pg_authid WHERE oid = caller()) OR NOT EXISTS (
+  RETURN is_superuser() OR NOT EXISTS (
     SELECT FROM jsonb_to_recordset(needs) need (kind text, relation oid, number smallint)
     WHERE CASE
       WHEN kind = 'names' THEN has_any_column_privilege(caller(), relation, 'SELECT')

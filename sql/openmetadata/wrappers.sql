@@ -18,7 +18,11 @@ BEGIN
 END $$;
 
 REVOKE EXECUTE ON ALL FUNCTIONS IN SCHEMA openmetadata_internal FROM PUBLIC;
+-- On a table of a user's, it would run that user's casts.
+REVOKE EXECUTE ON FUNCTION openmetadata._restore_row FROM PUBLIC;
 
 CREATE TRIGGER restore BEFORE INSERT ON backup
   FOR EACH ROW EXECUTE FUNCTION openmetadata._restore_row();
 ALTER TABLE backup ENABLE ALWAYS TRIGGER restore;
+
+SET LOCAL search_path = pg_catalog, pg_temp;

@@ -26,8 +26,8 @@ struct Note {
 
 std::vector<Note> notes;
 size_t recorded = 0;  // the notes before this one
-object_access_hook_type next_access = nullptr;
-ProcessUtility_hook_type next_utility = nullptr;
+object_access_hook_type next_ddl_access = nullptr;
+ProcessUtility_hook_type next_ddl_utility = nullptr;
 
 void roll_back(SubTransactionId subtransaction) {
   while (!notes.empty() && notes.back().made_in >= subtransaction) notes.pop_back();
@@ -61,8 +61,9 @@ void note_access(ObjectAccessType access, Oid catalog, Oid object) {
   }
 }
 
-void on_access(ObjectAccessType access, Oid catalog, Oid object, int column, void* argument) {
-  if (next_access != nullptr) next_access(access, catalog, object, column, argument);
+void note_after_access(ObjectAccessType access, Oid catalog, Oid object, int column,
+                       void* argument) {
+  if (next_ddl_access != nullptr) next_ddl_access(access, catalog, object, column, argument);
   if (access != OAT_POST_CREATE && access != OAT_POST_ALTER && access != OAT_DROP) return;
   pg::entry([&] { note_access(access, catalog, object); });
 }
@@ -79,13 +80,14 @@ void note_named_relation(ObjectType type, Node* name) {
 }
 
 // For the statements that the object hook does not report.
-void on_utility(PlannedStmt* planned, const char* text, bool is_read_only,
-                ProcessUtilityContext context, ParamListInfo parameters,
-                QueryEnvironment* environment, DestReceiver* destination, QueryCompletion* result) {
+void note_after_utility(PlannedStmt* planned, const char* text, bool is_read_only,
+                        ProcessUtilityContext context, ParamListInfo parameters,
+                        QueryEnvironment* environment, DestReceiver* destination,
+                        QueryCompletion* result) {
   // CALL and DO can end the transaction, and free their own statement with it.
   Node* statement = planned->utilityStmt;
   const NodeTag tag = nodeTag(statement);
-  (next_utility != nullptr ? next_utility : standard_ProcessUtility)(
+  (next_ddl_utility != nullptr ? next_ddl_utility : standard_ProcessUtility)(
       planned, text, is_read_only, context, parameters, environment, destination, result);
   if (tag == T_CommentStmt) {
     const auto* comment = castNode(CommentStmt, statement);
@@ -96,7 +98,7 @@ void on_utility(PlannedStmt* planned, const char* text, bool is_read_only,
   }
 }
 
-void on_transaction(XactEvent event, void* /*argument*/) {
+void end_notes(XactEvent event, void* /*argument*/) {
   if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE) {
     pg::entry(record_noted_versions);
   } else {
@@ -104,8 +106,8 @@ void on_transaction(XactEvent event, void* /*argument*/) {
   }
 }
 
-void on_subtransaction(SubXactEvent event, SubTransactionId subtransaction,
-                       SubTransactionId /*parent*/, void* /*argument*/) {
+void end_subtransaction_notes(SubXactEvent event, SubTransactionId subtransaction,
+                              SubTransactionId /*parent*/, void* /*argument*/) {
   if (event == SUBXACT_EVENT_ABORT_SUB) roll_back(subtransaction);
 }
 
@@ -128,10 +130,10 @@ void record_noted_versions() {
 }
 
 void install_ddl_hooks() {
-  next_access = std::exchange(object_access_hook, on_access);
-  next_utility = std::exchange(ProcessUtility_hook, on_utility);
-  RegisterXactCallback(on_transaction, nullptr);
-  RegisterSubXactCallback(on_subtransaction, nullptr);
+  next_ddl_access = std::exchange(object_access_hook, note_after_access);
+  next_ddl_utility = std::exchange(ProcessUtility_hook, note_after_utility);
+  RegisterXactCallback(end_notes, nullptr);
+  RegisterSubXactCallback(end_subtransaction_notes, nullptr);
 }
 
 }  // namespace tarn::openmetadata

@@ -28,13 +28,13 @@ void put_back(SubTransactionId from) {
   }
 }
 
-void on_transaction(XactEvent event, void* /*argument*/) {
+void end_flush(XactEvent event, void* /*argument*/) {
   if (event == XACT_EVENT_ABORT) put_back(TopSubTransactionId);
   if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_PREPARE) taken.clear();
 }
 
-void on_subtransaction(SubXactEvent event, SubTransactionId subtransaction,
-                       SubTransactionId /*parent*/, void* /*argument*/) {
+void end_subtransaction_flush(SubXactEvent event, SubTransactionId subtransaction,
+                              SubTransactionId /*parent*/, void* /*argument*/) {
   if (event == SUBXACT_EVENT_ABORT_SUB) put_back(subtransaction);
 }
 
@@ -58,8 +58,8 @@ void take_usage(const pg::Call& call) {
 }  // namespace
 
 void install_flush_callbacks() {
-  RegisterXactCallback(on_transaction, nullptr);
-  RegisterSubXactCallback(on_subtransaction, nullptr);
+  RegisterXactCallback(end_flush, nullptr);
+  RegisterSubXactCallback(end_subtransaction_flush, nullptr);
 }
 
 TARN_SQL_FUNCTION(take_usage)

@@ -32,6 +32,7 @@ object_access_hook_type next_access = nullptr;
 
 struct Started {
   const QueryDesc* query;
+  CommandDest destination;  // by its end, the receiver can be gone
   TimestampTz time;
   SubTransactionId subtransaction;
 };
@@ -92,7 +93,7 @@ PlannedStmt* on_plan(Query* query, const char* source, int options, ParamListInf
 void on_start(QueryDesc* query, int flags) {
   if ((flags & (EXEC_FLAG_EXPLAIN_ONLY | EXEC_FLAG_WITH_NO_DATA)) == 0 && is_users_statement()) {
     pg::entry(
-        [&] { running.push_back({query, GetCurrentTimestamp(), GetCurrentSubTransactionId()}); });
+        [&] { running.push_back({query, query->dest->mydest, GetCurrentTimestamp(), GetCurrentSubTransactionId()}); });
   }
   (next_start != nullptr ? next_start : standard_ExecutorStart)(query, flags);
 }
@@ -109,8 +110,8 @@ void count_query(const QueryDesc* query) {
   const auto found = std::ranges::find_last(running, query, &Started::query);
   if (found.empty()) return;
   const TimestampTz start = found.front().time;
+  const CommandDest destination = found.front().destination;
   running.erase(found.begin());
-  const CommandDest destination = query->dest != nullptr ? query->dest->mydest : DestNone;
   // Under row security COPY reads its table by a query.
   if (destination == DestCopyOut && utility.is(T_CopyStmt) &&
       pg::as<CopyStmt>(utility.statement->utilityStmt)->relation != nullptr) {

@@ -1,0 +1,119 @@
+"""What the data catalog costs: profiles, usage tracking, and entities among many tables."""
+
+import re
+import statistics
+from pathlib import Path
+from typing import Any
+
+from bench.options import Options
+from bench.results import TARGET_HEADER, check_target, ratio_target
+from tools import tpch
+from tools.client import Client
+from tools.report import print_table, step
+from tools.server import Server
+
+DATABASE = "catalog"
+
+MIN_PROFILE_SPEED_UP = 5.0
+MAX_TRACKING_RATIO = 1.03
+MAX_ENTITY_RATIO = 1.1  # the same, within the noise between two runs
+MAX_SEARCH_RATIO = 20.0
+
+PGBENCH_SECONDS = 1
+PGBENCH_PAIRS_PER_RUN = 10
+FEW_TABLES = 100
+CALLS_PER_RUN = 20
+ENTITY = "SELECT openmetadata.table_entity('table_1')"
+SEARCHES = {"a few tables": "table_77 note_77", "every table": "customer"}
+
+type Rows = list[list[str]]
+
+
+def report(server: Server, options: Options, data: Path) -> bool:
+    """Measures and prints. Returns whether both profiles were the same."""
+    server.create_database(DATABASE)
+    rows, same = _profiles(server, data)
+    rows += [_tracking(server, options.runs), *_many_tables(server, options)]
+    print(f"\nThe catalog at scale {options.scale:g}, {options.threads} threads\n")
+    print_table(TARGET_HEADER, rows)
+    return same
+
+
+def _milliseconds(seconds: float) -> str:
+    return f"{seconds * 1000:,.3f} ms"
+
+
+def _profiles(server: Server, data: Path) -> tuple[Rows, bool]:
+    """Once each: a profile is some 40 queries, and the first warms the table for the others."""
+    profiles: list[Any] = []
+    times = []
+    for method in ("lake", "heap"):
+        with server.connect(DATABASE) as client, step(f"Profiling lineitem as a {method} table"):
+            client.execute(f"CREATE SCHEMA {method}; SET search_path = {method}")
+            client.set("default_table_access_method", method)
+            tpch.load(client, data, ("lineitem",))
+            client.execute("VACUUM (ANALYZE) lineitem")
+            client.execute("CHECKPOINT")
+            answer, seconds = client.best_of(
+                1, "SELECT openmetadata.profile('lineitem') - 'profileDate'"
+            )
+            profiles.append(answer.rows)
+            times.append(seconds)
+    same = profiles[0] == profiles[1]
+    name = "profile of lineitem / heap's"
+    return [
+        ratio_target(name, times[0], times[1], 1 / MIN_PROFILE_SPEED_UP, _milliseconds),
+        check_target("the two profiles", "same" if same else "DIFFER", "same", same),
+    ], same
+
+
+def _tracking(server: Server, runs: int) -> list[str]:
+    """Short runs in turn, since a machine's speed drifts by more than the effect."""
+    server.run_client("pgbench", DATABASE, "--initialize", "--quiet")
+    flags = ("--select-only", "--no-vacuum", f"--time={PGBENCH_SECONDS}")
+    times: dict[str, list[float]] = {"on": [], "off": []}
+    with server.connect() as client, step("Running pgbench with and without tracking"):
+        client.execute("CHECKPOINT")
+        for _ in range(runs * PGBENCH_PAIRS_PER_RUN):
+            for setting, found in times.items():
+                client.execute(f"ALTER DATABASE {DATABASE} SET tarn.track_usage = {setting}")
+                output = server.run_client("pgbench", DATABASE, *flags)
+                found.append(1 / float(re.findall(r"tps = ([\d.]+)", output)[0]))
+    on, off = map(statistics.median, times.values())
+    return ratio_target("pgbench -S tracked / not", on, off, MAX_TRACKING_RATIO, _milliseconds)
+
+
+def _add_tables(client: Client, count: int) -> None:
+    """Each has a key, comments and a row, and has been used."""
+    client.execute(
+        f"""DO $do$ BEGIN FOR i IN 1 .. {count} LOOP
+              EXECUTE format($$
+                CREATE TABLE table_%1$s (id int PRIMARY KEY, customer_id bigint,
+                  made_at timestamptz, amount numeric(12,2), note_%1$s varchar(80));
+                COMMENT ON TABLE table_%1$s IS 'What customers ordered in region %1$s.';
+                INSERT INTO table_%1$s VALUES (1, 2, now(), 3, 'first')$$, i);
+              IF i % 100 = 0 THEN COMMIT; END IF;
+            END LOOP; END $do$"""
+    )
+    client.execute("SELECT openmetadata.flush_usage()")
+    client.execute("ANALYZE")
+    client.execute("CHECKPOINT")
+
+
+def _many_tables(server: Server, options: Options) -> Rows:
+    for database in ("catalog_few", "catalog_many"):
+        server.create_database(database)
+    with server.connect("catalog_few") as few, server.connect("catalog_many") as many:
+        with step(f"Making {options.tables:,} tables"):
+            _add_tables(few, FEW_TABLES)
+            _add_tables(many, options.tables)
+        calls = options.runs * CALLS_PER_RUN
+        pairs = [[each.best_of(1, ENTITY)[1] for each in (many, few)] for _ in range(calls)]
+        entity, among_few = map(min, zip(*pairs, strict=True))
+        name = f"an entity among {options.tables:,} tables / {FEW_TABLES}"
+        rows = [ratio_target(name, entity, among_few, MAX_ENTITY_RATIO, _milliseconds)]
+        for matches, words in SEARCHES.items():
+            _, seconds = many.best_of(calls, f"SELECT count(*) FROM openmetadata.search('{words}')")
+            name = f"a search that finds {matches} / an entity"
+            rows.append(ratio_target(name, seconds, entity, MAX_SEARCH_RATIO, _milliseconds))
+    return rows
