@@ -14,6 +14,7 @@ dependencies:
   - cli11=2.7.2
   - cpp-httplib=0.43.2
   - nlohmann_json=3.12.0
+  - openssl=3.6.5
   # Build
   - cmake=4.4.4
   - gxx_linux-64=16.2.0

@@ -12,6 +12,7 @@ SETTINGS = {
     "tarn.maintenance_interval": "0",  # it would move files under the tests that count them
     "tarn.timeseries_naptime": "0",
     "max_prepared_transactions": "2",
+    "allow_in_place_tablespaces": "on",  # also for the copies of a server that has one
     "statement_timeout": "2min",  # a hang fails one test, not the run
 }
 
