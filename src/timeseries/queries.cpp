@@ -93,7 +93,7 @@ std::string deparse(Node* expression) {
 // Their text will be run by a superuser and by writers, so none of the caller's code may be left in
 // it. NIL unless all but the time are constant.
 List* with_constants_computed(const List* arguments) {
-  const pg::AsRole as_caller(current_caller().role);
+  const pg::AsRole as_caller(pg::current_caller().role);
   List* computed = NIL;
   for (Node* argument : pg::items<Node>(arguments)) {
     if (list_length(computed) != 1) {
