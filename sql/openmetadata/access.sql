@@ -27,12 +27,16 @@ BEGIN
                       WHERE classid = 'pg_class'::regclass AND objid = relation AND deptype = 'e'));
 END $$;
 
-CREATE FUNCTION is_visible(e entity) RETURNS boolean LANGUAGE sql STABLE RETURN CASE
-  WHEN e.deleted THEN pg_has_role(caller(), e.owner, 'USAGE')
-  ELSE coalesce(has_schema_privilege(caller(), e.namespace, 'USAGE') AND (
-    has_table_privilege(caller(), e.relation, 'SELECT, DELETE, TRUNCATE, TRIGGER, MAINTAIN')
-    OR has_any_column_privilege(caller(), e.relation, 'SELECT, INSERT, UPDATE, REFERENCES')
-    OR pg_has_role(caller(), e.owner, 'USAGE')), false) END;
+CREATE FUNCTION has_access(relation oid, namespace oid, owner oid) RETURNS boolean
+  LANGUAGE sql STABLE RETURN coalesce(
+    relation IS NOT NULL AND has_schema_privilege(caller(), namespace, 'USAGE') AND (
+      pg_has_role(caller(), owner, 'USAGE')
+      OR has_any_column_privilege(caller(), relation, 'SELECT, INSERT, UPDATE, REFERENCES')
+      OR has_table_privilege(caller(), relation, 'DELETE, TRUNCATE, TRIGGER, MAINTAIN')), false);
+
+CREATE FUNCTION is_visible(e entity) RETURNS boolean LANGUAGE sql STABLE
+  RETURN CASE WHEN e.deleted THEN pg_has_role(caller(), e.owner, 'USAGE')
+              ELSE has_access(e.relation, e.namespace, e.owner) END;
 
 CREATE FUNCTION visible_entity(tbl regclass) RETURNS entity LANGUAGE plpgsql STABLE AS $$
 DECLARE

@@ -1,9 +1,11 @@
--- Lineage, from the definitions of views, dbt's models and tracked statements.
+-- Lineage, from the definitions of views and rollups, dbt's models and tracked statements.
 
+-- A partition stands for its table, and the view that holds a rollup's query for the rollup.
 CREATE FUNCTION entity_covering(member oid) RETURNS uuid LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  RETURN (SELECT id FROM entity
-          WHERE relation = coalesce(pg_partition_root(member), member) LIMIT 1);
+  member := coalesce((SELECT stored FROM lakets_internal.rollup WHERE query = member),
+                     pg_partition_root(member), member);
+  RETURN (SELECT id FROM entity WHERE relation = member LIMIT 1);
 END $$;
 
 CREATE FUNCTION sources_of(e entity) RETURNS uuid[] LANGUAGE plpgsql STABLE AS $$
@@ -11,7 +13,9 @@ BEGIN
   RETURN ARRAY(
     SELECT entity_covering(refobjid)
     FROM pg_rewrite r JOIN pg_depend ON classid = 'pg_rewrite'::regclass AND objid = r.oid
-    WHERE ev_class = e.relation AND rulename = '_RETURN' AND refclassid = 'pg_class'::regclass
+    WHERE ev_class = coalesce((SELECT query FROM lakets_internal.rollup WHERE stored = e.relation),
+                              e.relation)
+      AND rulename = '_RETURN' AND refclassid = 'pg_class'::regclass
     UNION SELECT unnest(upstream) FROM model WHERE entity = e.id
     UNION SELECT source FROM tracked_edge WHERE entity = e.id);
 END $$;

@@ -5,10 +5,12 @@ DO $$
 BEGIN
   EXECUTE format('CREATE FUNCTION folded(words text) RETURNS text LANGUAGE sql IMMUTABLE RETURN %s',
                  CASE getdatabaseencoding()
-                   WHEN 'UTF8' THEN 'casefold(words COLLATE pg_unicode_fast)' ELSE 'lower(words)' END);
+                   WHEN 'UTF8' THEN 'casefold(words COLLATE pg_unicode_fast)'
+                   ELSE 'lower(words)' END);
 END $$;
 
 -- The names, descriptions and tags of a state and of its columns, at any depth, one to a line.
+-- The table's name comes first.
 CREATE FUNCTION search_text_of(state jsonb) RETURNS text LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN (
@@ -27,14 +29,14 @@ DECLARE
                            FROM unnest(words) word);
 BEGIN
   RETURN QUERY
-  SELECT (e).relation::regclass, prefix || (e).path, CASE
-    WHEN ARRAY[name] = words THEN 1
-    WHEN name LIKE ALL (patterns) THEN 0.75
-    WHEN name LIKE ANY (patterns) THEN 0.5 ELSE 0.25 END::real
-  FROM (SELECT e, folded(table_name) AS name FROM entity e
-        WHERE search_text LIKE ALL (patterns) AND NOT deleted AND query IS NOT NULL
+  SELECT relation::regclass, prefix || path, CASE
+    WHEN name NOT LIKE ALL (patterns) THEN 0.25
+    WHEN name NOT LIKE ANY (patterns) THEN 0.5
+    WHEN name = words[1] THEN 1 ELSE 0.75 END::real
+  FROM (SELECT relation, namespace, owner, path, split_part(search_text, E'\n', 1) AS name
+        FROM entity WHERE search_text LIKE ALL (patterns) AND NOT deleted AND query IS NOT NULL
         OFFSET 0) matches
-  WHERE is_visible(e) ORDER BY 3 DESC, (e).path COLLATE "C";
+  WHERE has_access(relation, namespace, owner) ORDER BY 3 DESC, path COLLATE "C";
 END $$;
 
 CREATE FUNCTION tables(include_deleted boolean = false)

@@ -92,7 +92,7 @@ END $$;
 -- versions of that. A version that this transaction has made is made anew.
 CREATE FUNCTION revise(
   relation oid, role oid, stored entity, latest version, earlier version,
-  OUT entity entity, OUT changes_entity boolean, OUT has_ended boolean,
+  OUT entity entity, OUT changes_entity boolean,
   OUT version version, OUT replaces_latest boolean) LANGUAGE plpgsql STABLE AS $$
 DECLARE
   e entity := stored;
@@ -110,8 +110,7 @@ BEGIN
     e := seen.e;
     state := seen.state;
   ELSIF e.relation = relation THEN
-    SELECT true, true, NULL, NULL, NULL
-    INTO has_ended, e.deleted, e.relation, e.column_names, e.rule_hash;
+    SELECT true, NULL, NULL, NULL INTO e.deleted, e.relation, e.column_names, e.rule_hash;
     state := latest.state || '{"deleted": true}';
   ELSE
     RETURN;

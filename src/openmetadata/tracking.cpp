@@ -92,8 +92,10 @@ PlannedStmt* on_plan(Query* query, const char* source, int options, ParamListInf
 
 void on_start(QueryDesc* query, int flags) {
   if ((flags & (EXEC_FLAG_EXPLAIN_ONLY | EXEC_FLAG_WITH_NO_DATA)) == 0 && is_users_statement()) {
-    pg::entry(
-        [&] { running.push_back({query, query->dest->mydest, GetCurrentTimestamp(), GetCurrentSubTransactionId()}); });
+    pg::entry([&] {
+      running.push_back(
+          {query, query->dest->mydest, GetCurrentTimestamp(), GetCurrentSubTransactionId()});
+    });
   }
   (next_start != nullptr ? next_start : standard_ExecutorStart)(query, flags);
 }

@@ -153,11 +153,23 @@ std::optional<Datum> field(Datum record, const char* name) {
   return is_null ? std::nullopt : std::optional(value);
 }
 
-// What was found out about the rows goes with them.
-void remove_findings(const std::string& entity) {
-  for (const char* table : {"profile", "test_result", "tracked_edge"}) {
-    CatalogTable(kInternalSchema, table).remove_all({fmt("{}_pkey", table).c_str(), {entity}});
-  }
+std::string id_of(const CatalogTable& entities, const Row& entity) {
+  return pg::call(SPI_getvalue, entity.tuple(), entities.relation()->rd_att, 1);
+}
+
+// What was found out about the rows goes with them. Lineage stays for a table that was replaced at
+// once, as by create_chronotable.
+void remove_findings(const std::string& id) {
+  const pg::FreshSnapshot for_toasted_values;
+  const auto clear = [&](const char* table) {
+    CatalogTable(kInternalSchema, table).remove_all({fmt("{}_pkey", table).c_str(), {id}});
+  };
+  clear("profile");
+  clear("test_result");
+  const CatalogTable entities(kInternalSchema, "entity");
+  const std::optional<Row> entity = entities.last({"entity_pkey", {id}});
+  if (!entity || entity->flag("deleted")) clear("tracked_edge");
+  pg::call(CommandCounterIncrement);
 }
 
 // The rows are read before the catalogs, so that a change between the two makes the write fail.
@@ -167,8 +179,7 @@ void revise(Oid relation, Oid role) {
   CatalogTable versions(kInternalSchema, "version");
   const std::optional<Row> entity =
       entity_of(entities, relation).or_else([&] { return predecessor_of(entities, relation); });
-  const std::string id =
-      entity ? pg::call(SPI_getvalue, entity->tuple(), entities.relation()->rd_att, 1) : "";
+  const std::string id = entity ? id_of(entities, *entity) : "";
   const auto latest = entity ? versions.last({"version_pkey", {id}}) : std::nullopt;
   const auto earlier =
       latest ? versions.last({"version_pkey", {id}, latest->number("place") - 1}) : std::nullopt;
@@ -180,7 +191,6 @@ void revise(Oid relation, Oid role) {
   };
   if (flag("changes_entity")) replace(entities, entity, field(revision, "entity"));
   replace(versions, flag("replaces_latest") ? latest : std::nullopt, field(revision, "version"));
-  if (flag("has_ended")) remove_findings(id);
   pg::call(CommandCounterIncrement);
 }
 
@@ -191,11 +201,16 @@ void record_versions(std::span<const Touch> touches) {
   if (!catalog::is_installed()) return;
   std::vector<std::pair<Oid, Oid>> ended;
   std::vector<std::pair<Oid, Oid>> living;
+  std::vector<std::string> ended_ids;
   for (const auto& touched : relations_of(touches)) {
     if (may_be_entity(touched.first)) {
       living.emplace_back(touched);
-    } else if (entity_of(CatalogTable(kInternalSchema, "entity"), touched.first)) {
+      continue;
+    }
+    const CatalogTable entities(kInternalSchema, "entity");
+    if (const auto entity = entity_of(entities, touched.first)) {
       ended.emplace_back(touched);
+      ended_ids.push_back(id_of(entities, *entity));
     }
   }
   if (ended.empty() && living.empty()) return;
@@ -206,6 +221,7 @@ void record_versions(std::span<const Touch> touches) {
     const pg::SwitchContext scratch = arena.reuse();
     attempt([&] { revise(relation, role); });
   }
+  for (const std::string& id : ended_ids) attempt([&] { remove_findings(id); });
 }
 
 Oid table_of_constraint(Oid constraint) {

@@ -165,4 +165,16 @@ def test_lineage(om, connect):
     assert om.edges("b", 9, 9) == (["a>v", "v>b"], ["b>c", "c>a", "c>m"])
     om.execute("DROP TABLE b")
     assert om.edges("c")[0] == []
+    om.execute("CREATE TABLE b ()")
+    assert om.edges("b")[0] == []
     om.refuses("22023", "lineage", "a", -1)
+
+
+def test_lineage_of_time_series(om):
+    om.execute("CREATE TABLE raw (time timestamptz, v int); CREATE TABLE t AS TABLE raw")
+    om.call("flush_usage")
+    om.execute("SELECT lakets.create_chronotable('t', 'time')")
+    query = "SELECT lakets.time_bucket('1 hour', time) AS bucket, sum(v) FROM t GROUP BY 1"
+    om.value("SELECT lakets.create_rollup('hourly', %s, '1 hour', 't')", query)
+    assert om.edges("t") == (["raw>t"], ["t>_rollup_hourly"])
+    assert om.edges("_rollup_hourly")[0] == ["t>_rollup_hourly"]
