@@ -23,6 +23,22 @@ const browser = await chromium.launch({
 });
 after(() => browser.close());
 
+// The scenarios share a tab, since opening one costs more than most of them.
+const page = await browser.newPage({ viewport: { width: 1000, height: 700 } });
+const offences: string[] = [];
+let visits = 0;
+page.on("pageerror", (error) => offences.push(String(error)));
+page.on("dialog", (dialog) => {
+  offences.push(`dialog: ${dialog.message()}`);
+  void dialog.dismiss();
+});
+page.on("console", (message) => {
+  if (message.text().includes("Content Security Policy")) offences.push(message.text());
+});
+page.on("request", (request) => {
+  if (!request.url().startsWith(`${url}/`)) offences.push(`request: ${request.url()}`);
+});
+
 export async function signIn(page: Page, role: Role, password = PASSWORDS[role]) {
   await page.getByLabel("Role").fill(role);
   await page.getByLabel("Password").fill(password);
@@ -37,27 +53,10 @@ export function scenario(
   steps: (page: Page) => Promise<void>,
 ) {
   test(name, async () => {
-    const page = await browser.newPage();
-    const offences: string[] = [];
-    page.on("pageerror", (error) => offences.push(String(error)));
-    page.on("dialog", (dialog) => {
-      offences.push(`dialog: ${dialog.message()}`);
-      void dialog.dismiss();
-    });
-    page.on("console", (message) => {
-      if (message.text().includes("Content Security Policy")) offences.push(message.text());
-    });
-    page.on("request", (request) => {
-      if (!request.url().startsWith(`${url}/`)) offences.push(`request: ${request.url()}`);
-    });
-    try {
-      await page.goto(`${url}/#/${start}`);
-      if (role) await signIn(page, role);
-      await steps(page);
-      assert.deepEqual(offences, []);
-    } finally {
-      await page.close();
-    }
+    await page.goto(`${url}/?${++visits}#/${start}`); // a new query makes it a new document
+    if (role) await signIn(page, role);
+    await steps(page);
+    assert.deepEqual(offences.splice(0), []);
   });
 }
 
@@ -78,7 +77,7 @@ export function openTab(page: Page, name: string) {
 }
 
 export function visit(page: Page, address: string) {
-  return page.goto(`${url}/#/${address}`);
+  return page.goto(new URL(`#/${address}`, page.url()).href);
 }
 
 /** Presses Tab until the element has the focus. */

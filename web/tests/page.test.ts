@@ -61,6 +61,12 @@ scenario(
     await heading(page, "orders");
     await openTab(page, "Versions");
     await shows(page.locator("ins"), "paid");
+
+    await keyboard.press("/");
+    await keyboard.type("paid order");
+    await heading(page, "1 table for “paid order”");
+    await keyboard.press("Enter");
+    await heading(page, "orders");
   },
 );
 
@@ -95,6 +101,9 @@ scenario("each view shows the table's real state", "web_ada", `${ORDERS}/profile
   const bars = await card(page, "total").locator(".bar").allInnerTexts();
   assert.deepEqual(bars, ["2", "1", "0", "0", "1"]);
 
+  await page.getByRole("button", { name: "light and dark" }).click();
+  assert.equal(await page.evaluate(() => getComputedStyle(document.body).colorScheme), "dark");
+
   await openTab(page, "Tests");
   await page.getByRole("button", { name: "Run tests" }).click();
   await shows(page.getByRole("row", { name: "Row count is at least 10" }), "Failed");
@@ -110,6 +119,8 @@ scenario("each view shows the table's real state", "web_ada", `${ORDERS}/profile
   await shows(card(page, "Top queries"), /total > \$1/);
   await card(page, "Joins").getByRole("link", { name: "customers" }).click();
   await heading(page, "customers");
+  await openTab(page, "Profile");
+  await page.getByRole("img", { name: /: 2 rows; .*: 3 rows$/ }).waitFor();
 
   await visit(page, "tables/tarn.shop.readings/chunks");
   await shows(card(page, "Chunks").getByRole("row", { name: "readings_20200101" }), "Cold");

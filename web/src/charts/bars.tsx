@@ -24,9 +24,9 @@ export function Bars({ label, bars }: { label: string; bars: (Bar | "gap")[] }) 
           </li>
         ) : (
           <li title={bar.title} aria-label={bar.title}>
-            <div class="track">
+            <div class={`track ${bar.tone ?? ""}`}>
               <div
-                class={`bar ${bar.value > 0 ? (bar.tone ?? "") : "none"}`}
+                class={bar.value > 0 ? "bar" : "bar none"}
                 style={{ height: `${height(bar.value)}%` }}
               >
                 {labelEvery === 1 && <span>{compact(bar.value)}</span>}

@@ -5,6 +5,8 @@ import { splitName, type Lineage } from "../api/entity.ts";
 
 const NODE = { width: 184, height: 54 };
 const MARGIN = 28;
+/** An edge that closes a cycle runs backwards, and must not meet the others at their ends. */
+const BACKWARD_SHIFT = 16;
 
 interface Point {
   x: number;
@@ -40,8 +42,17 @@ function arrange({ entity, nodes = [], upstreamEdges = [], downstreamEdges = [] 
         { x: x - side, y },
         { x: x + side, y },
       ]);
-    const path = curve([{ x: from.x + side, y: from.y }, ...lane, { x: to.x - side, y: to.y }]);
-    return { path: path ?? "", isNear: [fromEntity, toEntity].includes(entity.id) };
+    const shift = side < 0 ? BACKWARD_SHIFT : 0;
+    const path = curve([
+      { x: from.x + side, y: from.y - shift },
+      ...lane,
+      { x: to.x - side, y: to.y - shift },
+    ]);
+    return {
+      path: path ?? "",
+      isBackward: side < 0,
+      isNear: [fromEntity, toEntity].includes(entity.id),
+    };
   });
   const nameOf = new Map(tables.map(({ id, name }) => [id, splitName(name).table]));
   const boxes = tables
@@ -49,7 +60,8 @@ function arrange({ entity, nodes = [], upstreamEdges = [], downstreamEdges = [] 
       const { x, y } = centre(id);
       const sources = edges
         .filter((edge) => edge.toEntity === id)
-        .map((edge) => nameOf.get(edge.fromEntity));
+        .map((edge) => nameOf.get(edge.fromEntity))
+        .join(", ");
       return {
         id,
         ...splitName(name),
@@ -91,8 +103,13 @@ export function LineageGraph({
           >
             <path d="M0 0 8 4 0 8z" fill="context-stroke" />
           </marker>
-          {links.map(({ path, isNear }) => (
-            <path class={isNear ? "edge near" : "edge"} d={path} marker-end="url(#arrow)" />
+          {links.map(({ path, isBackward, isNear }) => (
+            <path
+              class={isNear ? "edge near" : "edge"}
+              stroke-dasharray={isBackward ? "5 4" : undefined}
+              d={path}
+              marker-end="url(#arrow)"
+            />
           ))}
         </svg>
         {boxes.map(({ id, schema, table, sources, left, top }) => (
@@ -101,7 +118,7 @@ export function LineageGraph({
             ref={id === lineage.entity.id ? reveal : undefined}
             href={hrefOf(id)}
             aria-current={id === lineage.entity.id}
-            title={`${schema}.${table}${sources.length > 0 ? `, made from ${sources.join(", ")}` : ""}`}
+            title={`${schema}.${table}${sources && `, made from ${sources}`}`}
             style={{
               left: `${left}px`,
               top: `${top}px`,

@@ -25,7 +25,7 @@ function useWidth() {
   return { box, width };
 }
 
-/** Takes at least one profile, newest first. */
+/** Takes profiles in the order of their days. */
 export function RowCounts({ profiles }: { profiles: Profile[] }) {
   const { box, width } = useWidth();
   const times = profiles.map((profile) => Date.parse(profile.profileDate));
@@ -64,9 +64,6 @@ export function RowCounts({ profiles }: { profiles: Profile[] }) {
           </circle>
         ))}
       </svg>
-      {profiles.length === 1 && (
-        <p class="muted small">Each day with a profile adds a point, for 90 days.</p>
-      )}
     </div>
   );
 }

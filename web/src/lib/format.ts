@@ -66,3 +66,15 @@ export function moment(time: number | undefined): string {
 export function literal(text: string): string {
   return `'${text.replaceAll("'", "''")}'`;
 }
+
+/** Spells out PostgreSQL's "1 mon 02:00:00" as "1 month 2 hours". */
+export function interval(text: string): string {
+  const units = ["hour", "minute", "second"];
+  const spelled = (time: string) =>
+    time
+      .split(":")
+      .map(Number)
+      .flatMap((value, at) => (value ? count(value, units[at] ?? "") : []))
+      .join(" ");
+  return text.replace(/\bmon(s?)\b/, "month$1").replace(/\d+:\d+:[\d.]+/, spelled) || "0";
+}

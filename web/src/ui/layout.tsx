@@ -24,14 +24,15 @@ interface GridProps {
   /** Those of the columns in `numeric` are set to the right. */
   headings: ComponentChildren[];
   numeric?: number[];
+  class?: string;
   children: ComponentChildren;
 }
 
 /** A table that scrolls sideways where it is too wide. */
-export function Grid({ headings, numeric = [], children }: GridProps) {
+export function Grid({ headings, numeric = [], class: name, children }: GridProps) {
   return (
     <div class="scroll">
-      <table>
+      <table class={name}>
         <thead>
           <tr>
             {headings.map((heading, index) => (

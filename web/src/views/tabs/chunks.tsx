@@ -2,7 +2,7 @@ import type { Chronotable, Chunk } from "../../api/extras.ts";
 import { useCatalog } from "../../api/session.ts";
 import { Bars, type Bar } from "../../charts/bars.tsx";
 import { useLoad } from "../../lib/async.ts";
-import { bytes, clock, count, day, moment, number } from "../../lib/format.ts";
+import { bytes, clock, count, day, interval, moment, number } from "../../lib/format.ts";
 import { tableHref } from "../../lib/route.ts";
 import { Card, Figures, Grid } from "../../ui/layout.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
@@ -62,7 +62,7 @@ function Overview({ timeColumn, chunkInterval, chunks }: Chronotable) {
         class="figures"
         of={{
           "Time column": timeColumn,
-          "Chunk width": chunkInterval,
+          "Chunk width": interval(chunkInterval),
           Hot: tier(false),
           Cold: tier(true),
         }}
@@ -92,9 +92,9 @@ function Rollups({ rollups }: Chronotable) {
               <th scope="row">
                 <a href={tableHref(rollup.tableId)}>{rollup.name}</a>
               </th>
-              <td>{rollup.bucket}</td>
+              <td>{interval(rollup.bucket)}</td>
               <td>
-                {rollup.isIncremental ? "Incremental" : "Whole"}, lag {rollup.refreshLag}
+                {rollup.isIncremental ? "Incremental" : "Whole"}, lag {interval(rollup.refreshLag)}
               </td>
               <td>{moment(rollup.refreshedAt)}</td>
             </tr>
@@ -117,8 +117,8 @@ function Policies({ policies }: Chronotable) {
           {policies.map(({ tierAfter, dropAfter, enabled, ranAt }) => (
             <tr>
               <th scope="row">
-                {tierAfter && <div>Tier after {tierAfter}</div>}
-                {dropAfter && <div>Drop after {dropAfter}</div>}
+                {tierAfter && <div>Tier after {interval(tierAfter)}</div>}
+                {dropAfter && <div>Drop after {interval(dropAfter)}</div>}
               </th>
               <td>
                 <span class={enabled ? "badge good" : "badge"}>{enabled ? "On" : "Off"}</span>

@@ -20,7 +20,7 @@ export function ColumnsTab({ table, facts, reload }: TabProps) {
         {columns.length === 0 ? (
           <Empty title="This table has no columns" />
         ) : (
-          <Grid headings={["Name", "Type", "Description", "Tags"]}>
+          <Grid class="columns" headings={["Name", "Type", "Description", "Tags"]}>
             {columns.map(({ name, displayName, dataTypeDisplay, constraint = "NULL" }, column) => (
               <tr key={name}>
                 <th scope="row">

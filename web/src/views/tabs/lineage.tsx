@@ -39,7 +39,7 @@ export function LineageTab({ table, query }: LiveTabProps) {
   return (
     <Card
       title="Lineage"
-      note="Data flows from left to right"
+      note="Data flows along the arrows"
       actions={[choice("upstream", "Upstream"), choice("downstream", "Downstream")]}
     >
       <Loaded load={load}>

@@ -46,9 +46,13 @@ export function ProfileTab({ table, facts, reload }: LiveTabProps) {
     <>
       <Card title="Row count" note={note} actions={button}>
         <Problem error={action.error} />
-        {newest ? (
-          <RowCounts profiles={history} />
-        ) : (
+        {history.length > 1 && <RowCounts profiles={history} />}
+        {history.length === 1 && (
+          <p class="body muted">
+            A chart of row counts appears here once a second day has a profile.
+          </p>
+        )}
+        {history.length === 0 && (
           <Empty title="No profile to show">
             <p>A profile reads every row, and gives exact counts, ranges and histograms.</p>
           </Empty>

@@ -29,19 +29,17 @@ export function SampleTab({ table }: LiveTabProps) {
                 <p>The table is empty, or row-level security hides its rows from your role.</p>
               </Empty>
             ) : (
-              <div class="sample">
-                <Grid headings={columns.map(unescaped)} numeric={numeric}>
-                  {rows.map((row) => (
-                    <tr>
-                      {row.map((value, at) => (
-                        <td class={numeric.includes(at) ? "number" : undefined}>
-                          <div>{value ?? <i class="muted">null</i>}</div>
-                        </td>
-                      ))}
-                    </tr>
-                  ))}
-                </Grid>
-              </div>
+              <Grid class="sample" headings={columns.map(unescaped)} numeric={numeric}>
+                {rows.map((row) => (
+                  <tr>
+                    {row.map((value, at) => (
+                      <td class={numeric.includes(at) ? "number" : undefined}>
+                        <div>{value ?? <i class="muted">null</i>}</div>
+                      </td>
+                    ))}
+                  </tr>
+                ))}
+              </Grid>
             )}
           </Card>
         );

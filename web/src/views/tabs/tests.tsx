@@ -18,6 +18,7 @@ const STATUSES: Record<TestStatus, { label: string; tone: string; icon: IconName
 
 function range(low: unknown, high: unknown): string {
   const [from, to] = [low, high].map((bound) => (typeof bound === "number" ? number(bound) : ""));
+  if (from === to) return `exactly ${from}`;
   if (from && to) return `from ${from} to ${to}`;
   return from ? `at least ${from}` : `at most ${to}`;
 }
