@@ -4,9 +4,11 @@ import shlex
 import sys
 from pathlib import Path
 
-from demo import timeseries
+from demo import catalog, timeseries
 from demo.display import print_answer, print_sql
-from tools import catalog, flights
+from demo.scripts import read_blocks
+from tools import flights
+from tools.catalog import lake_size
 from tools.client import Client
 from tools.paths import ROOT, program
 from tools.report import megabytes, step
@@ -17,12 +19,6 @@ DATABASE = "flights"
 # Enough for the heap tables to be read from memory, so that the comparison is a fair one.
 SETTINGS = {"shared_buffers": "512MB", "work_mem": "64MB"}
 RUNS = 2
-
-
-def read_questions() -> dict[str, str]:
-    """Each query of questions.sql, under the question in the comment above it."""
-    blocks = Path(__file__).with_name("questions.sql").read_text().strip().split("\n\n")
-    return dict(block.removeprefix("-- ").split("\n", 1) for block in blocks)
 
 
 def load(client: Client, access_method: str, files: dict[str, Path]) -> None:
@@ -53,21 +49,22 @@ def ask(lake: Client, heap: Client, sql: str) -> bool:
 
 def print_sizes(lake: Client, heap: Client) -> None:
     tables = list(flights.COLUMNS)
-    lake_size, heap_size = catalog.lake_size(lake, tables), heap.heap_size(tables)
+    lake_bytes, heap_bytes = lake_size(lake, tables), heap.heap_size(tables)
     print(
         f"\n{lake.value('SELECT count(*) FROM flights'):,} flights and their airports take"
-        f" {megabytes(lake_size)} as lake tables and {megabytes(heap_size)} as heap tables"
-        f" ({heap_size / lake_size:.1f}x)."
+        f" {megabytes(lake_bytes)} as lake tables and {megabytes(heap_bytes)} as heap tables"
+        f" ({heap_bytes / lake_bytes:.1f}x)."
     )
 
 
-def print_next_steps(server: Server) -> None:
+def print_next_steps(server: Server, url: str, password: str) -> None:
     psql = shlex.join([os.path.relpath(program("psql")), server.conninfo(DATABASE)])
     print(
         "\nThe server is still running. The lake tables are flights and airports; their twins are"
         "\nheap.flights and heap.airports. The chronotable is departures. Go on with:"
         f"\n\n  {psql}\n\n"
         "Stop it with `make demo-stop`. Another `make demo` starts again from an empty server."
+        f"\n\nFor the catalog, sign in as {catalog.ROLE} with the password {password} at\n\n  {url}"
     )
 
 
@@ -81,22 +78,25 @@ def run(server: Server) -> bool:
         load(lake, "lake", files)
         load(heap, "heap", files)
         verdicts = []
-        for number, (question, sql) in enumerate(read_questions().items(), 1):
+        for number, (question, sql) in enumerate(read_blocks("questions.sql").items(), 1):
             print(f"\n{number}. {question}\n")
             verdicts.append(ask(lake, heap, sql))
         print_sizes(lake, heap)
         count = f"{sum(verdicts)} of {len(verdicts)}"
         print(f"{count} questions ran in the engine and matched the heap.")
         verdicts.append(timeseries.run(lake))
-    print_next_steps(server)
+        password = catalog.fill(lake)
+    print_next_steps(server, catalog.start_serving(server.conninfo(DATABASE), STATE), password)
     return all(verdicts)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m demo", description="Runs Tarn's demo.")
     parser.add_argument("--stop", action="store_true", help="stop the demo's server")
+    only_stop = parser.parse_args().stop
     server = Server(STATE / "server")
-    if parser.parse_args().stop:
+    catalog.stop_serving(STATE)
+    if only_stop:
         server.stop()
         print("The demo's server is stopped.")
         return 0
