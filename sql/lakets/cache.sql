@@ -174,7 +174,11 @@ BEGIN
   IF NOT lakets_internal.may_read_all(c.source) AND NOT lakets_internal.may_read_all(c.relation) THEN
     RAISE insufficient_privilege USING MESSAGE = format('permission denied for table %s', c.source);
   END IF;
-  RETURN QUERY EXECUTE format('SELECT * FROM ONLY %s ORDER BY last_updated DESC', c.relation);
+  -- Planning it computes constants in the indexes and statistics that its owner has added.
+  RETURN QUERY EXECUTE format(
+    $sql$SELECT * FROM lakets_internal.rows_as(NULL::%s, $1, $2, 'UTC')$sql$, c.relation)
+  USING lakets_internal.owner_of(c.relation),
+        format('SELECT * FROM ONLY %s ORDER BY last_updated DESC', c.relation);
 END $$;
 
 CREATE FUNCTION lakets_internal.lvc_stats()

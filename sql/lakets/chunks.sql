@@ -48,22 +48,32 @@ BEGIN
   RETURN chunk;
 END $$;
 
--- ATTACH would build them, but under its lock.
-CREATE FUNCTION lakets_internal.copy_indexes(parent regclass, chunk regclass) RETURNS void
-  LANGUAGE plpgsql AS $$
+-- ATTACH would build them, but under its lock. It is left those that only the owner may parse, if
+-- the owner may not create in the schema.
+CREATE FUNCTION lakets_internal.copy_indexes(ct lakets_internal.chronotables, chunk regclass)
+  RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
+  index record;
   statement text;
 BEGIN
-  FOR statement IN
-    SELECT CASE WHEN k.oid IS NOT NULL THEN format('ALTER TABLE %s ADD %s', chunk, pg_get_constraintdef(k.oid))
-                ELSE format('CREATE %sINDEX ON %s%s', uniqueness, chunk, substr(pg_get_indexdef(c.oid),
-                       length(format('CREATE %sINDEX %I ON ONLY %s', uniqueness, c.relname, parent)) + 1)) END
+  FOR index IN
+    SELECT c.oid, pg_get_constraintdef(k.oid) AS constraint_sql, command,
+           format('%s %I ON ONLY %s', command, c.relname, ct.relation) AS head
     FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid
-    LEFT JOIN pg_constraint k ON k.conindid = c.oid AND k.conrelid = parent AND k.contype IN ('p', 'u', 'x'),
-    LATERAL (SELECT CASE WHEN i.indisunique THEN 'UNIQUE ' ELSE '' END) u (uniqueness)
-    WHERE i.indrelid = parent ORDER BY c.oid
+    LEFT JOIN pg_constraint k
+      ON k.conindid = c.oid AND k.conrelid = ct.relation AND k.contype IN ('p', 'u', 'x'),
+    concat('CREATE ', CASE WHEN i.indisunique THEN 'UNIQUE ' END, 'INDEX') command
+    WHERE i.indrelid = ct.relation ORDER BY c.oid
   LOOP
-    EXECUTE statement;
+    statement := coalesce(
+      format('ALTER TABLE %s ADD ', chunk) || index.constraint_sql,
+      format('%s ON %s', index.command, chunk)
+        || substr(pg_get_indexdef(index.oid), length(index.head) + 1));
+    IF NOT lakets_internal.names_user_types('pg_class', index.oid) THEN
+      EXECUTE statement;
+    ELSIF has_schema_privilege(ct.owner, ct.schema_name, 'CREATE') THEN
+      PERFORM lakets_internal.run_as(ct.owner, statement);
+    END IF;
   END LOOP;
 END $$;
 
@@ -74,7 +84,8 @@ DECLARE
 BEGIN
   INSERT INTO lakets._chunk_metadata (chronotable_id, chunk_name, range_start, range_end)
   VALUES (p_chronotable_id, chunk::text, lower(span), upper(span)) RETURNING id INTO new_id;
-  INSERT INTO lakets_internal.chunk (id, relation) VALUES (new_id, chunk);
+  INSERT INTO lakets_internal.chunk (id, relation, leaves)
+  VALUES (new_id, chunk, lakets_internal.leaves_of(chunk));
   PERFORM lakets_internal.add_statement_triggers(chunk);
   RETURN new_id;
 END $$;
@@ -99,76 +110,109 @@ CREATE FUNCTION lakets_internal.size_of(chunk regclass) RETURNS bigint LANGUAGE 
                   ELSE pg_total_relation_size(leaf) END)
   FROM unnest(lakets_internal.leaves_of(chunk)) leaf JOIN pg_class c ON c.oid = leaf JOIN pg_am m ON m.oid = c.relam);
 
+CREATE FUNCTION lakets_internal.note_figures(p_id int, rows bigint, bytes bigint) RETURNS void
+  LANGUAGE plpgsql AS $$
+BEGIN
+  UPDATE lakets._chunk_metadata
+  SET row_count = rows, size_bytes = bytes, last_write_lsn = pg_current_wal_insert_lsn(),
+      last_modified_at = clock_timestamp()
+  WHERE id = p_id;
+  UPDATE lakets_internal.chunk SET writes = lakets_internal.writes_to(relation) WHERE id = p_id;
+END $$;
+
 -- Large chunks are estimated, unless `is_exact`.
-CREATE FUNCTION lakets_internal.measure_chunk(p_id int, is_exact boolean) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION lakets_internal.measure_chunk(p_id int, is_exact boolean) RETURNS void
+  LANGUAGE plpgsql AS $$
 DECLARE
   chunk regclass := (SELECT relation FROM lakets_internal.chunk WHERE id = p_id);
   bytes bigint := lakets_internal.size_of(chunk);
   rows bigint;
 BEGIN
   IF is_exact OR bytes < 16 << 20 THEN
-    rows := lakets_internal.run_as(lakets_internal.owner_of(chunk), format('SELECT count(*) FROM %s', chunk), sees_latest => true);
+    rows := lakets_internal.run_as(
+      lakets_internal.owner_of(chunk), format('SELECT count(*) FROM %s', chunk),
+      sees_latest => true);
   ELSE
-    SELECT sum(coalesce(s.record_count, nullif(pg_stat_get_live_tuples(leaf), 0), greatest(c.reltuples, 0))) INTO rows
+    SELECT sum(coalesce(s.record_count, nullif(pg_stat_get_live_tuples(leaf), 0),
+                        greatest(c.reltuples, 0)))
+    INTO rows
     FROM unnest(lakets_internal.leaves_of(chunk)) leaf JOIN pg_class c ON c.oid = leaf
-    LEFT JOIN axe_catalog.tarn_table t ON t.relation = leaf LEFT JOIN axe_catalog.pga_table_stats s USING (table_id);
+    LEFT JOIN axe_catalog.tarn_table t ON t.relation = leaf
+    LEFT JOIN axe_catalog.pga_table_stats s USING (table_id);
   END IF;
-  UPDATE lakets._chunk_metadata
-  SET row_count = rows, size_bytes = bytes, last_write_lsn = pg_current_wal_insert_lsn(), last_modified_at = clock_timestamp()
-  WHERE id = p_id;
-  UPDATE lakets_internal.chunk SET writes = lakets_internal.writes_to(relation) WHERE id = p_id;
+  PERFORM lakets_internal.note_figures(p_id, rows, bytes);
 END $$;
 
 CREATE FUNCTION lakets_internal.writes_to(chunk regclass) RETURNS bigint LANGUAGE sql STABLE RETURN (
   SELECT sum(pg_stat_get_tuples_inserted(leaf) + pg_stat_get_tuples_updated(leaf) + pg_stat_get_tuples_deleted(leaf))
   FROM unnest(lakets_internal.leaves_of(chunk)) leaf);
 
--- Copies the DEFAULT partition's rows of the range, and returns a fingerprint of the versions that it
--- saw. Without a chunk it only returns that.
-CREATE FUNCTION lakets_internal.copy_waiting_rows(ct lakets_internal.chronotables, span tstzrange, chunk regclass)
-  RETURNS text LANGUAGE plpgsql AS $$
+-- Copies the DEFAULT partition's rows of the range. Returns their number and a fingerprint of their
+-- versions. Without a chunk it only returns those.
+CREATE FUNCTION lakets_internal.copy_waiting_rows(
+  ct lakets_internal.chronotables, span tstzrange, chunk regclass)
+  RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
-  rows text := format('FROM %s WHERE %s', lakets_internal.default_partition(ct.relation),
+  waiting regclass := lakets_internal.default_partition(ct.relation);
+  rows text := format('FROM %s WHERE %s', waiting,
                       lakets_internal.within_sql(ct.time_column, multirange(span)));
-  copying text := CASE WHEN chunk IS NOT NULL THEN format('WITH copied AS (INSERT INTO %s (%s) SELECT %2$s %s)',
-                                                          chunk, lakets_internal.insertable_sql(ct.relation), rows) END;
+  copying text;
 BEGIN
-  RETURN lakets_internal.run_as(ct.owner, concat(
-    copying, ' SELECT sum(hashtidextended(ctid, xmin::text::bigint)) ', rows), sees_latest => true);
+  IF waiting IS NULL THEN
+    RETURN '{"rows": 0}';
+  ELSIF chunk IS NOT NULL THEN
+    copying := format('WITH copied AS (INSERT INTO %s (%s) SELECT %2$s %s)',
+                      chunk, lakets_internal.insertable_sql(ct.relation), rows);
+  END IF;
+  RETURN lakets_internal.run_as(ct.owner, format($sql$
+    %s SELECT jsonb_build_object('rows', count(*),
+                                 'versions', sum(hashtidextended(ctid, xmin::text::bigint)))
+    %s$sql$, copying, rows), sees_latest => true);
 END $$;
 
--- The rows are copied and indexed while everybody goes on. Then the whole table is locked for a
--- moment: a statement that had already chosen the DEFAULT partition would fail, or miss them.
+-- The rows are copied, counted and indexed while everybody goes on. Then the whole table is locked
+-- for a moment: a statement that had already chosen the DEFAULT partition would fail, or miss them.
 CREATE FUNCTION lakets_internal.make_chunks(ct lakets_internal.chronotables, spans tstzrange[])
   RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   waiting regclass := lakets_internal.default_partition(ct.relation);
   chunks regclass[];
-  copied text[];
+  copied jsonb[];
+  rows bigint;
+  chunk_id int;
 BEGIN
   IF cardinality(spans) = 0 THEN
     RETURN;
   END IF;
   FOR i IN 1 .. cardinality(spans) LOOP
     chunks[i] := lakets_internal.build_chunk(ct, spans[i]);
-    copied[i] := CASE WHEN waiting IS NOT NULL THEN lakets_internal.copy_waiting_rows(ct, spans[i], chunks[i]) END;
-    PERFORM lakets_internal.copy_indexes(ct.relation, chunks[i]);
+    -- It spares ATTACH a scan of the chunk.
+    PERFORM lakets_internal.run_as(ct.owner, format(
+      'ALTER TABLE %s ADD CONSTRAINT "lakets bounds" CHECK %s',
+      chunks[i], lakets_internal.within_sql(ct.time_column, multirange(spans[i]))));
+    copied[i] := lakets_internal.copy_waiting_rows(ct, spans[i], chunks[i]);
+    PERFORM lakets_internal.copy_indexes(ct, chunks[i]);
   END LOOP;
   EXECUTE format('LOCK TABLE ONLY %s IN ACCESS EXCLUSIVE MODE', ct.relation);
   IF waiting IS NOT NULL THEN
     EXECUTE format('LOCK TABLE %s IN ACCESS EXCLUSIVE MODE', waiting);
     FOR i IN 1 .. cardinality(spans) LOOP
-      IF lakets_internal.copy_waiting_rows(ct, spans[i], NULL) IS DISTINCT FROM copied[i] THEN
+      IF lakets_internal.copy_waiting_rows(ct, spans[i], NULL) <> copied[i] THEN
         PERFORM lakets_internal.run_as(ct.owner, format('TRUNCATE %s', chunks[i]));
         copied[i] := lakets_internal.copy_waiting_rows(ct, spans[i], chunks[i]);
       END IF;
-      PERFORM lakets_internal.remove_rows(waiting, lakets_internal.within_sql(ct.time_column, multirange(spans[i])));
+      PERFORM lakets_internal.remove_rows(
+        waiting, lakets_internal.within_sql(ct.time_column, multirange(spans[i])))
+      WHERE copied[i] -> 'rows' <> '0';
     END LOOP;
   END IF;
   FOR i IN 1 .. cardinality(spans) LOOP
-    PERFORM lakets_internal.measure_chunk(lakets_internal.attach_chunk(ct, chunks[i], spans[i]), true);
+    rows := copied[i] -> 'rows';
+    chunk_id := lakets_internal.attach_chunk(ct, chunks[i], spans[i]);
+    EXECUTE format('ALTER TABLE %s DROP CONSTRAINT "lakets bounds"', chunks[i]);
+    PERFORM lakets_internal.note_figures(chunk_id, rows, lakets_internal.size_of(chunks[i]));
     -- Also where rows were deleted meanwhile that an older snapshot still sees.
-    IF copied[i] IS NOT NULL OR pg_relation_size(waiting) > 0 AND lower(spans[i]) < now() THEN
+    IF rows > 0 OR pg_relation_size(waiting) > 0 AND lower(spans[i]) < now() THEN
       PERFORM lakets_internal.note_filled(chunks[i]);
     END IF;
   END LOOP;

@@ -36,6 +36,8 @@ BEGIN
   -- These only named it.
   UPDATE lakets._rollup_registry SET source_chronotable_id = NULL, source_time_column = NULL WHERE source_chronotable_id = ANY (gone);
   DELETE FROM lakets_internal.chunk WHERE id IN (SELECT id FROM lakets._chunk_metadata WHERE chronotable_id = ANY (gone));
+  PERFORM lakets_internal.drop_if_there(restore_mark)
+  FROM lakets_internal.chronotable WHERE id = ANY (gone);
   DELETE FROM lakets_internal.chronotable WHERE id = ANY (gone);
   DELETE FROM lakets._chronotable_registry WHERE id = ANY (gone);
   DELETE FROM lakets_internal.filled_chunk WHERE lakets_internal.is_gone(relation::oid);
@@ -69,6 +71,14 @@ BEGIN
       replace(chunk.bounds[1], 'MINVALUE', '-infinity')::timestamptz, replace(chunk.bounds[2], 'MAXVALUE', 'infinity')::timestamptz)), false);
     has_changed := true;
   END LOOP;
+  UPDATE lakets_internal.chronotable SET waiting = lakets_internal.default_partition(relation)
+  WHERE id = ct.id AND waiting IS DISTINCT FROM lakets_internal.default_partition(relation);
+  has_changed := has_changed OR FOUND;
+  UPDATE lakets_internal.chunk c SET leaves = lakets_internal.leaves_of(relation)
+  FROM lakets._chunk_metadata m
+  WHERE m.id = c.id AND m.chronotable_id = ct.id
+    AND ARRAY(SELECT unnest(leaves)::oid ORDER BY 1) <> lakets_internal.leaves_of(relation);
+  has_changed := has_changed OR FOUND;
   UPDATE lakets._chunk_metadata m
   SET chunk_name = now.name, status = now.status, tiered_at = CASE WHEN now.status = 'tiered' THEN coalesce(m.tiered_at, now()) END
   FROM lakets_internal.chunk c, LATERAL (
@@ -87,6 +97,19 @@ BEGIN
     UNION ALL SELECT relation FROM lakets_internal.cache WHERE source = ct.relation
     UNION ALL SELECT unnest(ARRAY[shadow, late_rows]) FROM lakets_internal.mirror WHERE source = ct.relation) parts (part)
   WHERE lakets_internal.owner_of(part) <> ct.owner;
+END $$;
+
+-- The owner of a rollup's table runs its query.
+CREATE FUNCTION lakets_internal.follow_rollup_owner(r lakets_internal.rollups) RETURNS void
+  LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM lakets_internal.run(format('ALTER TABLE %s OWNER TO %s', part, r.owner::regrole))
+  FROM (
+    SELECT unnest(ARRAY[r.query, r.realtime])
+    UNION ALL
+    SELECT unnest(ARRAY[shadow, late_rows]) FROM lakets_internal.mirror WHERE source = r.stored
+  ) parts (part)
+  WHERE lakets_internal.owner_of(part) <> r.owner;
 END $$;
 
 CREATE FUNCTION lakets_internal.name_of(relation regclass) RETURNS text LANGUAGE sql STABLE
@@ -131,9 +154,14 @@ BEGIN
   PERFORM lakets_internal.show_mirror(source, lakets_internal.name_of(shadow)) FROM lakets_internal.mirror;
 END $$;
 
+CREATE VIEW lakets_internal.parts (chronotable_id, relation) AS
+  SELECT id, unnest(ARRAY[relation, waiting]) FROM lakets_internal.chronotable
+  UNION ALL
+  SELECT chronotable_id, unnest(relation || leaves)
+  FROM lakets_internal.chunk JOIN lakets._chunk_metadata USING (id);
+
 CREATE VIEW lakets_internal.watched (relation) AS
-  SELECT relation FROM lakets_internal.chronotable
-  UNION ALL SELECT relation FROM lakets_internal.chunk
+  SELECT relation FROM lakets_internal.parts
   UNION ALL SELECT unnest(ARRAY[stored, query, realtime]) FROM lakets_internal.rollup
   UNION ALL SELECT unnest(ARRAY[shadow, late_rows]) FROM lakets_internal.mirror
   UNION ALL SELECT relation FROM lakets_internal.cache;
@@ -157,9 +185,12 @@ BEGIN
   IF TG_TAG = 'ALTER SCHEMA' OR EXISTS (SELECT FROM lakets_internal.watched WHERE relation = ANY (touched)) THEN
     PERFORM lakets_internal.forget_dropped();
     PERFORM lakets_internal.follow_names();
-    PERFORM lakets_internal.follow_owner(ct), lakets_internal.follow_partitions(ct) FROM lakets_internal.chronotables ct
-    WHERE TG_TAG = 'ALTER SCHEMA' OR ct.relation = ANY (touched)
-       OR EXISTS (SELECT FROM lakets_internal.chunks WHERE chronotable_id = ct.id AND relation = ANY (touched));
+    PERFORM lakets_internal.follow_rollup_owner(r) FROM lakets_internal.rollups r
+    WHERE stored = ANY (touched);
+    PERFORM lakets_internal.follow_owner(ct), lakets_internal.follow_partitions(ct)
+    FROM lakets_internal.chronotables ct
+    WHERE TG_TAG = 'ALTER SCHEMA'
+       OR id IN (SELECT chronotable_id FROM lakets_internal.parts WHERE relation = ANY (touched));
   END IF;
 END $$;
 

@@ -154,7 +154,7 @@ BEGIN
     UNION ALL
     SELECT * FROM lakets._live_rows(NULL::%3$s)$view$,
     CASE WHEN r.realtime IS NOT NULL THEN 'OR REPLACE' END, view, r.stored, r.bucket_column, r.id);
-  EXECUTE format('ALTER VIEW %s OWNER TO %s', view, r.owner::regrole);
+  PERFORM lakets_internal.hand_over(view::regclass, r.owner) WHERE r.realtime IS NULL;
   UPDATE lakets_internal.rollup SET realtime = view::regclass WHERE id = r.id;
   UPDATE lakets._rollup_registry SET realtime_view = view_name WHERE id = r.id;
 END $$;

@@ -100,13 +100,16 @@ CREATE TABLE lakets._lvc_registry (
 -- A regclass follows renames, and is dumped as a name. No foreign key cascades into these tables:
 -- their rows are how reconcile() finds what a DROP has left behind.
 CREATE TABLE lakets_internal.chronotable (
-  id       int PRIMARY KEY,
-  relation regclass NOT NULL UNIQUE
+  id           int PRIMARY KEY,
+  relation     regclass NOT NULL UNIQUE,
+  restore_mark regclass NOT NULL,  -- see is_restored()
+  waiting      regclass            -- its DEFAULT partition
 ) USING heap;
 
 CREATE TABLE lakets_internal.chunk (
   id         int PRIMARY KEY,
   relation   regclass NOT NULL UNIQUE,
+  leaves     regclass[] NOT NULL,
   heap_bytes bigint,  -- before it was tiered
   writes     bigint   -- the server's count when its figures were last taken
 ) USING heap;

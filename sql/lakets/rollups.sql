@@ -122,7 +122,7 @@ BEGIN
   END IF;
   facts := lakets_internal.create_query_view(view_name, p_query);
   query := format('lakets_internal.%I', view_name);
-  EXECUTE format('ALTER VIEW %s OWNER TO %s', query, owner::regrole);
+  PERFORM lakets_internal.hand_over(query, owner);
   source := (facts ->> 'source')::oid;
   IF (facts ? 'bucket_sql' AND facts ->> 'source_column' = lakets_internal.time_column_of(source)) IS NOT TRUE THEN
     RAISE NOTICE 'rollup "%" is not incremental, so each refresh computes all of it', p_name;

@@ -19,8 +19,6 @@ CREATE FUNCTION lakets_internal.rows_as(shape anyelement, role oid, query text, 
 CREATE FUNCTION lakets_internal.run(statement text, sees_latest boolean = false) RETURNS text
   LANGUAGE sql RETURN lakets_internal.run_as(quote_ident(current_user)::regrole, statement, 'UTC', sees_latest);
 
-
-
 CREATE FUNCTION lakets_internal.require(holds boolean, message text) RETURNS void
   LANGUAGE plpgsql AS $$
 BEGIN
@@ -108,6 +106,20 @@ BEGIN
   RETURN candidate;
 END $$;
 
+CREATE FUNCTION lakets_internal.grantee_sql(role oid) RETURNS text LANGUAGE sql STABLE
+  RETURN CASE role WHEN 0 THEN 'PUBLIC' ELSE role::regrole::text END;
+
+-- Of a new table or view. The superuser's default privileges must not open somebody else's rows.
+CREATE FUNCTION lakets_internal.hand_over(relation regclass, owner oid) RETURNS void
+  LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM lakets_internal.run(
+    format('REVOKE ALL ON %s FROM %s', relation, lakets_internal.grantee_sql(grantee)))
+  FROM (SELECT DISTINCT grantee FROM pg_class, aclexplode(relacl)
+        WHERE oid = relation AND grantee <> relowner) grantees;
+  EXECUTE format('ALTER TABLE %s OWNER TO %s', relation, owner::regrole);
+END $$;
+
 -- The owner may lack CREATE on the schema. Making an empty table runs none of a user's code.
 CREATE FUNCTION lakets_internal.create_table(schema_name text, table_name text, owner oid, definition text)
   RETURNS regclass LANGUAGE plpgsql AS $$
@@ -115,10 +127,7 @@ DECLARE
   qualified text := format('%I.%I', schema_name, table_name);
 BEGIN
   EXECUTE format('CREATE TABLE %s %s', qualified, definition);
-  -- The superuser's default privileges must not open somebody else's rows.
-  PERFORM lakets_internal.run(format('REVOKE ALL ON %s FROM %s', qualified, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END))
-  FROM (SELECT DISTINCT grantee FROM pg_class, aclexplode(relacl) WHERE oid = qualified::regclass AND grantee <> relowner) grantees;
-  EXECUTE format('ALTER TABLE %s OWNER TO %s', qualified, owner::regrole);
+  PERFORM lakets_internal.hand_over(qualified::regclass, owner);
   RETURN qualified::regclass;
 END $$;
 
@@ -154,6 +163,13 @@ CREATE FUNCTION lakets_internal.coarsened(ranges tstzmultirange) RETURNS tstzmul
     SELECT coalesce(range_agg(span), '{}') FROM (
       SELECT range_merge(range_agg(r)) AS span
       FROM (SELECT r, ntile(64) OVER (ORDER BY r) AS part FROM unnest(ranges) r) parts GROUP BY part) spans);
+
+-- Of an index or a statistics object. To parse a constant of a user's type can be to run a domain's
+-- check, which a superuser must not.
+CREATE FUNCTION lakets_internal.names_user_types(catalog regclass, object oid) RETURNS boolean
+  LANGUAGE sql STABLE RETURN EXISTS (
+    SELECT FROM pg_depend
+    WHERE classid = catalog AND objid = object AND refclassid = 'pg_type'::regclass);
 
 -- The tables that hold its rows: itself, or its partitions.
 CREATE FUNCTION lakets_internal.leaves_of(relation regclass) RETURNS oid[] LANGUAGE sql STABLE

@@ -72,9 +72,24 @@ BEGIN
   END LOOP;
 END $$;
 
--- pg_restore makes triggers last, after the rows and the indexes.
+-- A materialized view of nothing. A restore fills such views last of all, with --jobs too.
+CREATE FUNCTION lakets_internal.make_restore_mark(chronotable_id int) RETURNS regclass
+  LANGUAGE plpgsql AS $$
+DECLARE
+  mark text := format('lakets_internal.%I',
+                      lakets_internal.free_name('lakets_internal', 'restored_' || chronotable_id));
+BEGIN
+  EXECUTE format('CREATE MATERIALIZED VIEW %s USING heap AS SELECT', mark);
+  RETURN mark::regclass;
+END $$;
+
+-- A restore makes a table's triggers after its rows. That says nothing of the registries, logs and
+-- mirrors, all of which retention must see, so a chronotable waits for its mark as well.
 CREATE FUNCTION lakets_internal.is_restored(relation regclass) RETURNS boolean LANGUAGE sql STABLE
-  RETURN EXISTS (SELECT FROM pg_trigger WHERE tgrelid = relation AND tgname = 'lakets_truncate');
+  RETURN EXISTS (SELECT FROM pg_trigger WHERE tgrelid = relation AND tgname = 'lakets_truncate')
+    AND NOT EXISTS (
+      SELECT FROM lakets_internal.chronotable t JOIN pg_class mark ON mark.oid = t.restore_mark
+      WHERE t.relation = is_restored.relation AND NOT mark.relispopulated);
 
 -- For rows that have come or gone without a trigger.
 CREATE FUNCTION lakets_internal.note_any_change(changed regclass) RETURNS void LANGUAGE plpgsql AS $$

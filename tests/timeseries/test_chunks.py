@@ -221,3 +221,18 @@ def test_unknown_chronotable(db, call):
     db.execute("CREATE TABLE plain (at timestamptz)")
     for name in ("missing", "plain", "T", "public.t"):
         refused(db, f"SELECT lakets.{call.format(name)}", "42704")
+
+
+@pytest.mark.parametrize("time_type", ["timestamptz", "timestamp", "date"])
+def test_drain_neither_scans_the_new_chunk_nor_leaves_a_check_on_it(db, time_type):
+    db.execute(
+        f"""CREATE TABLE late (at {time_type});
+            SELECT lakets.create_chronotable('late', 'at', '1 day');
+            INSERT INTO late VALUES ('2020-01-01'), ('2020-01-01');
+            SELECT lakets.drop_chunks('late', '100 years')"""
+    )
+    assert past_chunks(db, "late", "row_count") == ["2"]
+    assert db.rows(
+        """SELECT pg_stat_get_xact_tuples_returned(oid), relchecks FROM pg_class
+           WHERE relname = 'late_20200101_000000'"""
+    ) == [(2, 0)], "only building its index reads it"

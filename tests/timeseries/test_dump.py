@@ -112,3 +112,10 @@ def test_ddl_is_still_followed(db):
     db.execute("ALTER TABLE spaced RENAME TO moved; DROP TABLE t CASCADE")
     assert db.column("SELECT table_name FROM lakets._chronotable_registry") == ["moved"]
     assert db.rows("TABLE lakets._rollup_registry") == []
+
+
+def test_maintenance_waits_for_the_last_step_of_a_restore(db):
+    due = "SELECT lakets_internal.due_steps('drop', NULL, NULL)"
+    assert db.column(due) == [1]
+    db.execute("REFRESH MATERIALIZED VIEW lakets_internal.restored_1 WITH NO DATA")
+    assert db.column(due) == []

@@ -2,7 +2,15 @@
 
 import pytest
 
-from tests.timeseries.helpers import ago, make_readings, past_chunks, refused, tier
+from tests.timeseries.helpers import (
+    ago,
+    make_daily_rollup,
+    make_readings,
+    past_chunks,
+    refreshed_sums,
+    refused,
+    tier,
+)
 
 OWNER, GUEST = "series_owner", "series_guest"
 
@@ -131,3 +139,72 @@ def test_owners_expressions_never_run_with_more_rights(db):
             RESET ROLE; SELECT lakets.run_maintenance('t')"""
     )
     tier(db, "public.t_20200101_000000")
+
+
+MODEST = f"""
+    SET ROLE {OWNER};
+    CREATE FUNCTION modest(int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS
+      $$BEGIN ASSERT current_user = '{OWNER}', current_user; RETURN $1; END$$;
+    CREATE DOMAIN checked AS int CHECK (public.modest(VALUE) > 0)"""
+CHECKED_WHEN_PARSED = "cardinality('{1}'::checked[]) > 0"
+
+
+def test_owners_constants_are_never_parsed_with_more_rights(db):
+    db.execute(
+        f"""{MODEST};
+            CREATE INDEX ON plain (at) WHERE {CHECKED_WHEN_PARSED};
+            CREATE POLICY p ON plain USING ({CHECKED_WHEN_PARSED});
+            CREATE RULE r AS ON DELETE TO plain WHERE {CHECKED_WHEN_PARSED} DO INSTEAD NOTHING;
+            CREATE STATISTICS s ON ({CHECKED_WHEN_PARSED} AND at IS NULL) FROM plain;
+            CREATE TRIGGER g BEFORE UPDATE ON plain FOR EACH ROW WHEN ({CHECKED_WHEN_PARSED})
+              EXECUTE FUNCTION suppress_redundant_updates_trigger();
+            SELECT lakets.create_chronotable('plain', 'at', '1 day');
+            INSERT INTO plain VALUES ('2020-01-01'); SELECT lakets.run_maintenance('plain')"""
+    )
+    assert past_chunks(db, "plain") == ["public.plain_20200101_000000"]
+
+
+def test_drain_builds_every_index_for_an_owner_who_cannot_create(db):
+    db.execute(
+        f"""{MODEST}; CREATE INDEX ON t (v) WHERE {CHECKED_WHEN_PARSED};
+            INSERT INTO t VALUES ('2020-01-01', 'h'); RESET ROLE;
+            REVOKE CREATE ON SCHEMA public FROM {OWNER}; SELECT lakets.run_maintenance('t')"""
+    )
+    assert db.value("SELECT count(*) FROM pg_indexes WHERE tablename = 't_20200101_000000'") == 3
+
+
+def test_cache_is_never_planned_with_more_rights(db):
+    db.execute(
+        f"""{MODEST}; SELECT lakets.enable_lvc('t', '{{host}}', '{{v}}');
+            CREATE STATISTICS s ON (v + modest(1)) FROM _lvc_t"""
+    )
+    latest = "SELECT v FROM lakets.latest_values('t') AS (host text, v int, at timestamptz)"
+    assert db.column(latest) == [11, 10]
+
+
+def test_converted_statistics_keep_their_owner(db):
+    db.execute(
+        f"""SET ROLE {OWNER}; ALTER TABLE plain ADD v int; CREATE STATISTICS s ON at, v FROM plain;
+            SELECT lakets.create_chronotable('plain', 'at'); DROP STATISTICS s"""
+    )
+
+
+def test_superusers_default_privileges_do_not_open_a_rollup(db):
+    db.execute(f"ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO {GUEST}; SET ROLE {OWNER}")
+    rollup = make_daily_rollup(db)
+    db.execute(f"SELECT lakets.create_rollup_view('daily'); SET ROLE {GUEST}")
+    for relation in ["_rollup_daily", "_rollup_rt_daily", f"lakets_internal.rollup_query_{rollup}"]:
+        refused(db, f"TABLE {relation}", "42501")
+
+
+def test_new_owner_takes_over_a_rollup(db):
+    db.execute(f"SET ROLE {OWNER}")
+    make_daily_rollup(db)
+    db.execute(
+        f"""SELECT lakets.create_rollup_view('daily'); SELECT lakets.enable_sync('daily');
+            RESET ROLE; ALTER TABLE t OWNER TO {GUEST}; ALTER TABLE _rollup_daily OWNER TO {GUEST};
+            SET ROLE {GUEST}; SELECT lakets.disable_rollup_invalidation('daily')"""
+    )
+    assert db.column("SELECT v FROM _rollup_rt_daily ORDER BY day") == [6, 22, 38]
+    assert refreshed_sums(db) == [6, 22, 38]
+    db.execute("SELECT lakets.run_maintenance()")
