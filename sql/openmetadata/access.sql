@@ -13,8 +13,9 @@ CREATE FUNCTION is_superuser() RETURNS boolean LANGUAGE sql STABLE
 CREATE FUNCTION run_as(role oid, statement text, time_zone text, sees_latest boolean, path text)
   RETURNS text LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_run_as';
 
+-- With the caller's search_path, which event triggers can need.
 CREATE FUNCTION run_as_caller(statement text) RETURNS text LANGUAGE sql
-  RETURN run_as(caller(), statement, 'UTC', false, 'pg_catalog, pg_temp');
+  RETURN run_as(caller(), statement, caller_time_zone(), false, caller_search_path());
 
 CREATE FUNCTION is_entity(relation oid) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
@@ -92,9 +93,11 @@ END $$;
 
 CREATE FUNCTION has_hidden_rows(relation oid) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  RETURN CASE WHEN (SELECT relrowsecurity FROM pg_class WHERE oid = relation)
-              THEN run_as_caller(format('SELECT row_security_active(%s::oid)', relation))::boolean
-              ELSE false END;
+  IF (SELECT relrowsecurity FROM pg_class WHERE oid = relation) THEN
+    RETURN run_as_caller(
+      format('SELECT pg_catalog.row_security_active(%L::pg_catalog.oid)', relation));
+  END IF;
+  RETURN false;
 END $$;
 
 -- Whether its rows come from elsewhere, and so can differ between roles.

@@ -32,7 +32,7 @@ BEGIN
     ON CONFLICT ON CONSTRAINT usage_pkey DO UPDATE SET count = u.count + excluded.count),
   saved_queries AS (
     INSERT INTO tracked_query AS q
-    SELECT DISTINCT ON (relation, text) relation, md5(convert_to(text, 'UTF8')), text,
+    SELECT DISTINCT ON (relation, text) relation, md5(text), text,
            sum(count) OVER (PARTITION BY relation, text), ended_at, microseconds / 1e6, role,
            jsonb_path_query_array(facts, '$[*] ? (@.kind == "names" || @.kind == "reads")')
     FROM use JOIN shape USING (shape) WHERE text <> '' ORDER BY relation, text, ended_at DESC

@@ -127,7 +127,9 @@ BEGIN
     ELSIF NOT is_as_in(base, state, e.owner) THEN
       version := ROW(
         e.id, coalesce(base.place, 0) + 1,
-        coalesce(base.number, 0) + CASE WHEN is_major_change(base.state, state) THEN 1 ELSE 0.1 END,
+        CASE WHEN base.place IS NULL THEN 0.1
+             WHEN is_major_change(base.state, state) THEN base.number + 1
+             ELSE base.number + 0.1 END,
         e.owner, e.changed_at, pg_get_userbyid(role), pg_current_xact_id(), state);
     END IF;
   END IF;

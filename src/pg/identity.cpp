@@ -41,14 +41,17 @@ Datum caller_search_path(const Call& /*call*/) { return text_datum(current_calle
 Datum is_nested_call(const Call& /*call*/) { return BoolGetDatum(current_caller().is_nested); }
 
 // One statement, under a snapshot that also shows this transaction's changes so far. Returns the
-// first value that it gives, if any. A fifth argument is a search_path.
+// first value that it gives, if any. With a search_path as a fifth argument, the statement is
+// the role's own: nothing that it calls counts as nested.
 Datum run_as(const Call& call) {
   const std::string sql = call.text(1);
   const bool sees_latest = call.flag(3);
   TriggerData* trigger = innermost != nullptr ? innermost->trigger : nullptr;
   const AsRole as_role(DatumGetObjectId(call.datum(0)));
   set_for_now("TimeZone", call.text(2));
-  if (call.info()->nargs > 4) set_for_now("search_path", call.text(4));
+  const bool is_roles_own = call.info()->nargs > 4;
+  if (is_roles_own) set_for_now("search_path", call.text(4));
+  const Assignment outside_of_tarn(innermost, is_roles_own ? nullptr : innermost);
   const char* first = pg::call([&]() -> const char* {
     MemoryContext outside = CurrentMemoryContext;
     SPI_connect();

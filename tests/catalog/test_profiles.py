@@ -189,3 +189,10 @@ def test_a_profile_has_one_snapshot(om, connect):
     with blocked(om.client, om.sql("profile", "v"), connect().client):
         other.execute("COMMIT")
     assert [column["profile"]["sum"] for column in om.entity("v", "1.x")["columns"]] == [1, 1]
+
+
+def test_a_wide_table(om):
+    columns = ", ".join(f"true AS c{i}" for i in range(400))
+    om.execute(f"CREATE TABLE t AS SELECT {columns}")
+    assert len(om.metrics("t")) == 400
+    assert om.call("table_entity", "t")["sampleData"]["rows"] == [[True] * 400]

@@ -4,6 +4,7 @@ import pytest
 
 from tests.catalog.session import changes
 from tests.support.twin import ISOLATION_LEVELS
+from tests.support.waiting import blocked
 
 LENGTH = {"columns.b.dataLength", "columns.b.dataTypeDisplay"}
 # A statement, the step that it makes, and the fields that change.
@@ -174,6 +175,8 @@ def test_functions_of_tarn_keep_the_entity(om, role):
     entity = om.entity("t", "1.x")
     assert (entity["id"], entity["version"], entity["updatedBy"]) == (identity, 0.2, role)
     assert [table for _, _, table in om.call_rows("tables", True)] == ["t"]
+    om.call("set_owner", "t", "postgres")
+    assert om.client.column("SELECT relname FROM pg_class WHERE relowner = %s::regrole", role) == []
 
 
 @pytest.mark.parametrize("level", ISOLATION_LEVELS)
@@ -205,3 +208,13 @@ def test_a_failure_to_record_does_not_fail_ddl(om, connect):
     blocker.execute("COMMIT")
     om.execute("ALTER TABLE t ADD c int")
     assert [c["name"] for c in changes(om.entity("t"))["columns"][1]] == ["b", "c"]
+
+
+def test_two_changes_to_one_entity_both_count(om, connect):
+    om.execute("CREATE SCHEMA s; CREATE TABLE s.t (a int)")
+    om.execute("BEGIN; ALTER TABLE s.t ADD b int; SELECT openmetadata.tables()")
+    other = connect()
+    with blocked(other.client, "ALTER SCHEMA s RENAME TO r", connect().client):
+        om.execute("COMMIT")
+    assert [list(changes(each)) for each in om.versions("r.t")[:2]] == [["database"], ["columns"]]
+    assert other.warnings == []
