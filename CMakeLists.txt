@@ -55,8 +55,8 @@ target_precompile_headers(tarn PRIVATE src/pg/server.h)
 
 set_target_properties(tarn_core tarn PROPERTIES UNITY_BUILD ${TARN_UNITY} UNITY_BUILD_MODE GROUP)
 
-set(timeseries_parts registries time_functions support tracking chunks chronotables rollups refresh
-  tiering policies mirrors cache reconcile maintenance ingest monitoring wrappers)
+set(timeseries_parts registries time_functions support tracking chunks conversion chronotables
+  rollups refresh tiering policies mirrors cache reconcile maintenance ingest monitoring wrappers)
 list(TRANSFORM timeseries_parts PREPEND lakets/)
 set(catalog_parts store names access columns state versions changes labels samples metrics profiles
   tests test_runs usage flush lineage dbt entities search backup wrappers)

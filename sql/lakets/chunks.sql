@@ -8,7 +8,8 @@ CREATE FUNCTION lakets_internal.default_partition(relation regclass) RETURNS reg
   RETURN (SELECT nullif(partdefid, 0) FROM pg_partitioned_table WHERE partrelid = relation);
 
 -- What existing chunks leave of the buckets that start at these times.
-CREATE FUNCTION lakets_internal.missing_ranges(ct lakets_internal.chronotables, starts timestamptz[])
+CREATE FUNCTION lakets_internal.missing_ranges(
+  ct lakets_internal.chronotables, starts timestamptz[])
   RETURNS tstzrange[] LANGUAGE sql STABLE RETURN ARRAY(
     SELECT piece
     FROM (SELECT coalesce(range_agg(tstzrange(range_start, range_end)), '{}') AS taken
@@ -22,28 +23,35 @@ CREATE FUNCTION lakets_internal.starts_ahead(ct lakets_internal.chronotables) RE
   LANGUAGE sql STABLE RETURN ARRAY(
     SELECT start
     FROM generate_series(-1, 3) n,
-         LATERAL (SELECT lakets.time_bucket(ct.chunk_interval, now()) + n * ct.chunk_interval) s (start)
+         LATERAL (
+           SELECT lakets.time_bucket(ct.chunk_interval, now()) + n * ct.chunk_interval) s (start)
     WHERE (start + ct.chunk_interval <= now() - ct.retention_interval) IS NOT TRUE);
 
 -- A row at either end of time, where a bound could overflow, gets no chunk.
 CREATE FUNCTION lakets_internal.starts_of_rows(ct lakets_internal.chronotables, holder regclass)
   RETURNS timestamptz[] LANGUAGE sql RETURN lakets_internal.run_as(ct.owner, format(
-    'SELECT ARRAY(SELECT DISTINCT lakets.time_bucket(%L::interval, lakets_internal.utc(%I)) FROM %s WHERE %2$I BETWEEN %4$L AND %5$L)',
-    ct.chunk_interval, ct.time_column, holder, timestamptz '4713-01-01 00:00+00 BC' + ct.chunk_interval,
+    'SELECT ARRAY(SELECT DISTINCT lakets.time_bucket(%L::interval, lakets_internal.utc(%I)) FROM '
+    '%s WHERE %2$I BETWEEN %4$L AND %5$L)',
+    ct.chunk_interval, ct.time_column, holder,
+    timestamptz '4713-01-01 00:00+00 BC' + ct.chunk_interval,
     timestamptz '294276-01-01 00:00+00' - ct.chunk_interval), sees_latest => true)::timestamptz[];
 
 -- An empty table in the shape of a chunk, which is not yet attached.
 CREATE FUNCTION lakets_internal.build_chunk(ct lakets_internal.chronotables, span tstzrange)
   RETURNS regclass LANGUAGE plpgsql AS $$
 DECLARE
-  name text := lakets_internal.free_name(ct.schema_name, ct.table_name || to_char(lower(span), '_YYYYMMDD_HH24MISS'));
+  name text := lakets_internal.free_name(
+    ct.schema_name, ct.table_name || to_char(lower(span), '_YYYYMMDD_HH24MISS'));
   chunk regclass := lakets_internal.create_table(ct.schema_name, name, ct.owner, format(
-    '(LIKE %s INCLUDING ALL EXCLUDING INDEXES EXCLUDING IDENTITY EXCLUDING COMMENTS EXCLUDING STATISTICS) %s',
-    ct.relation, coalesce('PARTITION BY HASH (' || quote_ident(ct.space_column) || ')', 'USING heap')));
+    '(LIKE %s INCLUDING ALL EXCLUDING INDEXES EXCLUDING IDENTITY EXCLUDING COMMENTS EXCLUDING '
+    'STATISTICS) %s',
+    ct.relation,
+    coalesce('PARTITION BY HASH (' || quote_ident(ct.space_column) || ')', 'USING heap')));
 BEGIN
   PERFORM lakets_internal.create_table(
     ct.schema_name, lakets_internal.free_name(ct.schema_name, format('%s_p%s', name, n)), ct.owner,
-    format('PARTITION OF %s FOR VALUES WITH (MODULUS %s, REMAINDER %s) USING heap', chunk, ct.space_partitions, n))
+    format('PARTITION OF %s FOR VALUES WITH (MODULUS %s, REMAINDER %s) USING heap', chunk,
+           ct.space_partitions, n))
   FROM generate_series(0, ct.space_partitions - 1) n WHERE ct.space_column IS NOT NULL;
   RETURN chunk;
 END $$;
@@ -90,25 +98,30 @@ BEGIN
   RETURN new_id;
 END $$;
 
-CREATE FUNCTION lakets_internal.attach_chunk(ct lakets_internal.chronotables, chunk regclass, span tstzrange)
+CREATE FUNCTION lakets_internal.attach_chunk(
+  ct lakets_internal.chronotables, chunk regclass, span tstzrange)
   RETURNS int LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM lakets_internal.run_as(ct.owner, format(
-    'ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%L) TO (%L)', ct.relation, chunk, lower(span), upper(span)));
+    'ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%L) TO (%L)', ct.relation, chunk,
+    lower(span), upper(span)));
   RETURN lakets_internal.register_chunk(ct.id, chunk, span);
 END $$;
 
 CREATE FUNCTION lakets_internal.note_filled(chunk regclass) RETURNS void LANGUAGE sql BEGIN ATOMIC
-  DELETE FROM lakets_internal.filled_chunk WHERE relation = ANY (lakets_internal.leaves_of(chunk)::bigint[]);
+  DELETE FROM lakets_internal.filled_chunk
+  WHERE relation = ANY (lakets_internal.leaves_of(chunk)::bigint[]);
   INSERT INTO lakets_internal.filled_chunk SELECT unnest(lakets_internal.leaves_of(chunk));
 END;
 
 -- Of Parquet files where it is tiered, and else of heap and indexes.
 CREATE FUNCTION lakets_internal.size_of(chunk regclass) RETURNS bigint LANGUAGE sql RETURN (
   SELECT sum(CASE WHEN m.amname = 'lake'
-                  THEN (SELECT coalesce(sum(file_size_bytes), 0) FROM metastore.files(leaf::regclass))
+                  THEN (SELECT coalesce(sum(file_size_bytes), 0)
+                        FROM metastore.files(leaf::regclass))
                   ELSE pg_total_relation_size(leaf) END)
-  FROM unnest(lakets_internal.leaves_of(chunk)) leaf JOIN pg_class c ON c.oid = leaf JOIN pg_am m ON m.oid = c.relam);
+  FROM unnest(lakets_internal.leaves_of(chunk)) leaf JOIN pg_class c ON c.oid = leaf
+  JOIN pg_am m ON m.oid = c.relam);
 
 CREATE FUNCTION lakets_internal.note_figures(p_id int, rows bigint, bytes bigint) RETURNS void
   LANGUAGE plpgsql AS $$
@@ -143,8 +156,10 @@ BEGIN
   PERFORM lakets_internal.note_figures(p_id, rows, bytes);
 END $$;
 
-CREATE FUNCTION lakets_internal.writes_to(chunk regclass) RETURNS bigint LANGUAGE sql STABLE RETURN (
-  SELECT sum(pg_stat_get_tuples_inserted(leaf) + pg_stat_get_tuples_updated(leaf) + pg_stat_get_tuples_deleted(leaf))
+CREATE FUNCTION lakets_internal.writes_to(chunk regclass)
+  RETURNS bigint LANGUAGE sql STABLE RETURN (
+  SELECT sum(pg_stat_get_tuples_inserted(leaf) + pg_stat_get_tuples_updated(
+    leaf) + pg_stat_get_tuples_deleted(leaf))
   FROM unnest(lakets_internal.leaves_of(chunk)) leaf);
 
 -- Copies the DEFAULT partition's rows of the range. Returns their number and a fingerprint of their
@@ -218,17 +233,20 @@ BEGIN
   END LOOP;
 END $$;
 
-CREATE FUNCTION lakets_internal.drain(ct lakets_internal.chronotables) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION lakets_internal.drain(ct lakets_internal.chronotables)
+  RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   waiting regclass := lakets_internal.default_partition(ct.relation);
 BEGIN
   IF waiting IS NOT NULL THEN
-    PERFORM lakets_internal.make_chunks(ct, lakets_internal.missing_ranges(ct, lakets_internal.starts_of_rows(ct, waiting)));
+    PERFORM lakets_internal.make_chunks(
+      ct, lakets_internal.missing_ranges(ct, lakets_internal.starts_of_rows(ct, waiting)));
   END IF;
 END $$;
 
 CREATE FUNCTION lakets.show_chunks(
-  p_table_name text, p_older_than interval = NULL, p_newer_than interval = NULL, p_schema_name text = 'public')
+  p_table_name text, p_older_than interval = NULL, p_newer_than interval = NULL,
+  p_schema_name text = 'public')
   RETURNS TABLE (chunk_name text, range_start timestamptz, range_end timestamptz, status text,
                  row_count bigint, size_bytes bigint, created_at timestamptz)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET TimeZone = 'UTC' AS $$

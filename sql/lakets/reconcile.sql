@@ -18,24 +18,33 @@ END;
 -- Rollups whose table or query is gone, and those built on them, downstream first.
 CREATE FUNCTION lakets_internal.orphaned_rollups() RETURNS SETOF int LANGUAGE sql STABLE AS $$
   WITH RECURSIVE orphaned (id, stored) AS (
-    SELECT id, stored FROM lakets_internal.rollup WHERE lakets_internal.is_gone(stored) OR lakets_internal.is_gone(query)
+    SELECT id, stored FROM lakets_internal.rollup
+    WHERE lakets_internal.is_gone(stored) OR lakets_internal.is_gone(query)
     UNION
-    SELECT r.id, r.stored FROM orphaned o JOIN lakets_internal.rollup r ON o.stored IN (SELECT lakets_internal.sources_of(r.query)))
-  SELECT id FROM orphaned LEFT JOIN lakets_internal.rollup_order() USING (id) ORDER BY place DESC $$;
+    SELECT r.id, r.stored FROM orphaned o
+    JOIN lakets_internal.rollup r ON o.stored IN (SELECT lakets_internal.sources_of(r.query)))
+  SELECT id FROM orphaned LEFT JOIN lakets_internal.rollup_order()
+    USING (id) ORDER BY place DESC $$;
 
 CREATE FUNCTION lakets_internal.forget_dropped() RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
-  gone int[] := ARRAY(SELECT id FROM lakets_internal.chronotable WHERE lakets_internal.is_gone(relation));
+  gone int[] := ARRAY(SELECT id FROM lakets_internal.chronotable
+                      WHERE lakets_internal.is_gone(relation));
 BEGIN
   PERFORM lakets_internal.remove_rollup(id) FROM lakets_internal.orphaned_rollups() id;
   PERFORM lakets_internal.remove_mirror(id) FROM lakets_internal.mirror
-  WHERE lakets_internal.is_gone(source) OR lakets_internal.is_gone(shadow) OR lakets_internal.is_gone(late_rows);
-  PERFORM lakets_internal.remove_cache(id) FROM lakets_internal.cache WHERE lakets_internal.is_gone(source) OR lakets_internal.is_gone(relation);
-  WITH ended AS (UPDATE lakets_internal.rollup SET realtime = NULL WHERE realtime IS NOT NULL AND lakets_internal.is_gone(realtime) RETURNING id)
+  WHERE lakets_internal.is_gone(source) OR lakets_internal.is_gone(shadow)
+    OR lakets_internal.is_gone(late_rows);
+  PERFORM lakets_internal.remove_cache(id) FROM lakets_internal.cache
+  WHERE lakets_internal.is_gone(source) OR lakets_internal.is_gone(relation);
+  WITH ended AS (UPDATE lakets_internal.rollup SET realtime = NULL
+                 WHERE realtime IS NOT NULL AND lakets_internal.is_gone(realtime) RETURNING id)
   UPDATE lakets._rollup_registry SET realtime_view = NULL WHERE id IN (TABLE ended);
   -- These only named it.
-  UPDATE lakets._rollup_registry SET source_chronotable_id = NULL, source_time_column = NULL WHERE source_chronotable_id = ANY (gone);
-  DELETE FROM lakets_internal.chunk WHERE id IN (SELECT id FROM lakets._chunk_metadata WHERE chronotable_id = ANY (gone));
+  UPDATE lakets._rollup_registry SET source_chronotable_id = NULL, source_time_column = NULL
+  WHERE source_chronotable_id = ANY (gone);
+  DELETE FROM lakets_internal.chunk
+  WHERE id IN (SELECT id FROM lakets._chunk_metadata WHERE chronotable_id = ANY (gone));
   PERFORM lakets_internal.drop_if_there(restore_mark)
   FROM lakets_internal.chronotable WHERE id = ANY (gone);
   DELETE FROM lakets_internal.chronotable WHERE id = ANY (gone);
@@ -44,31 +53,38 @@ BEGIN
 END $$;
 
 -- Partitions that were dropped, detached, attached or converted by hand.
-CREATE FUNCTION lakets_internal.follow_partitions(ct lakets_internal.chronotables) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION lakets_internal.follow_partitions(ct lakets_internal.chronotables)
+  RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   has_changed boolean := false;
   chunk record;
 BEGIN
   -- pg_restore --jobs can add a chunk's key before it has loaded both tables of chunks.
   IF (SELECT bool_and(m.status = 'dropped' OR c.id IS NOT NULL)
-      FROM lakets._chunk_metadata m LEFT JOIN lakets_internal.chunk c USING (id) WHERE m.chronotable_id = ct.id) IS NOT TRUE THEN
+      FROM lakets._chunk_metadata m LEFT JOIN lakets_internal.chunk c USING (id)
+      WHERE m.chronotable_id = ct.id) IS NOT TRUE THEN
     RETURN;
   END IF;
   FOR chunk IN
     SELECT id, relation FROM lakets_internal.chunks WHERE chronotable_id = ct.id
       AND NOT EXISTS (SELECT FROM pg_inherits WHERE inhparent = ct.relation AND inhrelid = relation)
   LOOP
-    PERFORM lakets_internal.drop_triggers(chunk.relation, '^lakets_(truncate|cache_)'), lakets_internal.forget_chunk(chunk.id);
+    PERFORM lakets_internal.drop_triggers(chunk.relation, '^lakets_(truncate|cache_)'),
+            lakets_internal.forget_chunk(chunk.id);
     has_changed := true;
   END LOOP;
   FOR chunk IN
-    SELECT c.oid AS relation, regexp_match(pg_get_expr(c.relpartbound, c.oid), $re$FROM \('?(.*?)'?\) TO \('?(.*?)'?\)$re$) AS bounds
+    SELECT c.oid AS relation, regexp_match(pg_get_expr(c.relpartbound, c.oid),
+                                           $re$FROM \('?(.*?)'?\) TO \('?(.*?)'?\)$re$) AS bounds
     FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid
-    WHERE inhparent = ct.relation AND c.oid IS DISTINCT FROM lakets_internal.default_partition(ct.relation)
+    WHERE inhparent = ct.relation
+      AND c.oid IS DISTINCT FROM lakets_internal.default_partition(ct.relation)
       AND c.oid NOT IN (SELECT relation FROM lakets_internal.chunk)
   LOOP
-    PERFORM lakets_internal.measure_chunk(lakets_internal.register_chunk(ct.id, chunk.relation, tstzrange(
-      replace(chunk.bounds[1], 'MINVALUE', '-infinity')::timestamptz, replace(chunk.bounds[2], 'MAXVALUE', 'infinity')::timestamptz)), false);
+    PERFORM lakets_internal.measure_chunk(
+      lakets_internal.register_chunk(ct.id, chunk.relation, tstzrange(
+      replace(chunk.bounds[1], 'MINVALUE', '-infinity')::timestamptz,
+      replace(chunk.bounds[2], 'MAXVALUE', 'infinity')::timestamptz)), false);
     has_changed := true;
   END LOOP;
   UPDATE lakets_internal.chronotable SET waiting = lakets_internal.default_partition(relation)
@@ -80,22 +96,27 @@ BEGIN
     AND ARRAY(SELECT unnest(leaves)::oid ORDER BY 1) <> lakets_internal.leaves_of(relation);
   has_changed := has_changed OR FOUND;
   UPDATE lakets._chunk_metadata m
-  SET chunk_name = now.name, status = now.status, tiered_at = CASE WHEN now.status = 'tiered' THEN coalesce(m.tiered_at, now()) END
+  SET chunk_name = now.name, status = now.status,
+      tiered_at = CASE WHEN now.status = 'tiered' THEN coalesce(m.tiered_at, now()) END
   FROM lakets_internal.chunk c, LATERAL (
     SELECT c.relation::text, CASE WHEN bool_and(a.amname = 'lake') THEN 'tiered' ELSE 'active' END
-    FROM pg_class l JOIN pg_am a ON a.oid = l.relam WHERE l.oid = ANY (lakets_internal.leaves_of(c.relation))) now (name, status)
-  WHERE c.id = m.id AND m.chronotable_id = ct.id AND (m.chunk_name, m.status) <> (now.name, now.status);
+    FROM pg_class l JOIN pg_am a ON a.oid = l.relam
+    WHERE l.oid = ANY (lakets_internal.leaves_of(c.relation))) now (name, status)
+  WHERE c.id = m.id AND m.chronotable_id = ct.id
+    AND (m.chunk_name, m.status) <> (now.name, now.status);
   PERFORM lakets_internal.note_any_change(ct.relation) WHERE has_changed;
 END $$;
 
 -- ALTER TABLE ... OWNER does not reach partitions, and the table's owner maintains all of these.
-CREATE FUNCTION lakets_internal.follow_owner(ct lakets_internal.chronotables) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION lakets_internal.follow_owner(ct lakets_internal.chronotables)
+  RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM lakets_internal.run(format('ALTER TABLE %s OWNER TO %s', part, ct.owner::regrole)) FROM (
     SELECT unnest(lakets_internal.leaves_of(ct.relation))::regclass
     UNION ALL SELECT relation FROM lakets_internal.chunks WHERE chronotable_id = ct.id
     UNION ALL SELECT relation FROM lakets_internal.cache WHERE source = ct.relation
-    UNION ALL SELECT unnest(ARRAY[shadow, late_rows]) FROM lakets_internal.mirror WHERE source = ct.relation) parts (part)
+    UNION ALL SELECT unnest(ARRAY[shadow, late_rows]) FROM lakets_internal.mirror
+      WHERE source = ct.relation) parts (part)
   WHERE lakets_internal.owner_of(part) <> ct.owner;
 END $$;
 
@@ -115,11 +136,14 @@ END $$;
 CREATE FUNCTION lakets_internal.name_of(relation regclass) RETURNS text LANGUAGE sql STABLE
   RETURN (SELECT relname::text FROM pg_class WHERE oid = relation);
 
-CREATE FUNCTION lakets_internal.partition_column(relation regclass) RETURNS text LANGUAGE sql STABLE RETURN (
-  SELECT attname::text FROM pg_partitioned_table JOIN pg_attribute ON attrelid = partrelid AND attnum = partattrs[0]
+CREATE FUNCTION lakets_internal.partition_column(relation regclass)
+  RETURNS text LANGUAGE sql STABLE RETURN (
+  SELECT attname::text
+  FROM pg_partitioned_table JOIN pg_attribute ON attrelid = partrelid AND attnum = partattrs[0]
   WHERE partrelid = relation);
 
-CREATE FUNCTION lakets_internal.follow_cache_columns(c lakets_internal.caches) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION lakets_internal.follow_cache_columns(c lakets_internal.caches)
+  RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   former text[] := c.key_columns || c.value_columns;
   names text[] := ARRAY(
@@ -133,25 +157,37 @@ BEGIN
   PERFORM lakets_internal.run(format('ALTER TABLE %s RENAME %I TO %I', c.relation, before, after))
   FROM unnest(former, names) pairs (before, after) WHERE before <> after;
   UPDATE lakets._lvc_registry
-  SET key_columns = names[:cardinality(key_columns)], value_columns = names[cardinality(key_columns) + 1:] WHERE id = c.id;
+  SET key_columns = names[:cardinality(key_columns)],
+      value_columns = names[cardinality(key_columns) + 1:] WHERE id = c.id;
 END $$;
 
 CREATE FUNCTION lakets_internal.follow_names() RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-  UPDATE lakets._chronotable_registry r SET (schema_name, table_name, time_column, space_column) = ROW(now.*)
-  FROM lakets_internal.chronotable t JOIN pg_class c ON c.oid = t.relation JOIN pg_namespace n ON n.oid = c.relnamespace, LATERAL (
+  UPDATE lakets._chronotable_registry r
+    SET (schema_name, table_name, time_column, space_column) = ROW(now.*)
+  FROM lakets_internal.chronotable t JOIN pg_class c ON c.oid = t.relation
+  JOIN pg_namespace n ON n.oid = c.relnamespace, LATERAL (
     SELECT n.nspname::text, c.relname::text, lakets_internal.partition_column(t.relation),
-           (SELECT lakets_internal.partition_column(k.relation) FROM lakets_internal.chunks k WHERE k.chronotable_id = t.id LIMIT 1)) seen (s, t, c, p),
-    LATERAL (SELECT seen.s, seen.t, seen.c, coalesce(seen.p, (SELECT space_column FROM lakets._chronotable_registry WHERE id = t.id))) now
-  WHERE t.id = r.id AND (r.schema_name, r.table_name, r.time_column, r.space_column) IS DISTINCT FROM ROW(now.*);
-  UPDATE lakets._rollup_registry r SET (rollup_table, realtime_view, source_time_column) = ROW(now.*)
-  FROM lakets_internal.rollups s LEFT JOIN lakets._chronotable_registry t ON t.id = s.source_chronotable_id, LATERAL (
-    SELECT lakets_internal.name_of(s.stored), lakets_internal.name_of(s.realtime), t.time_column) now (a, b, c)
-  WHERE s.id = r.id AND (r.rollup_table, r.realtime_view, r.source_time_column) IS DISTINCT FROM ROW(now.*);
+           (SELECT lakets_internal.partition_column(k.relation) FROM lakets_internal.chunks k
+            WHERE k.chronotable_id = t.id LIMIT 1)) seen (s, t, c, p),
+    LATERAL (SELECT seen.s, seen.t, seen.c, coalesce(
+      seen.p, (SELECT space_column FROM lakets._chronotable_registry WHERE id = t.id))) now
+  WHERE t.id = r.id
+    AND (r.schema_name, r.table_name, r.time_column, r.space_column) IS DISTINCT FROM ROW(now.*);
+  UPDATE lakets._rollup_registry r SET (rollup_table, realtime_view,
+                                        source_time_column) = ROW(now.*)
+  FROM lakets_internal.rollups s
+  LEFT JOIN lakets._chronotable_registry t ON t.id = s.source_chronotable_id, LATERAL (
+    SELECT lakets_internal.name_of(s.stored), lakets_internal.name_of(s.realtime),
+           t.time_column) now (a, b, c)
+  WHERE s.id = r.id
+    AND (r.rollup_table, r.realtime_view, r.source_time_column) IS DISTINCT FROM ROW(now.*);
   UPDATE lakets._lvc_registry r SET cache_table_name = lakets_internal.name_of(c.relation)
-  FROM lakets_internal.cache c WHERE c.id = r.id AND r.cache_table_name <> lakets_internal.name_of(c.relation);
+  FROM lakets_internal.cache c
+  WHERE c.id = r.id AND r.cache_table_name <> lakets_internal.name_of(c.relation);
   PERFORM lakets_internal.follow_cache_columns(c) FROM lakets_internal.caches c;
-  PERFORM lakets_internal.show_mirror(source, lakets_internal.name_of(shadow)) FROM lakets_internal.mirror;
+  PERFORM lakets_internal.show_mirror(source, lakets_internal.name_of(shadow))
+  FROM lakets_internal.mirror;
 END $$;
 
 CREATE VIEW lakets_internal.parts (chronotable_id, relation) AS
@@ -175,14 +211,18 @@ BEGIN
     RETURN;
   ELSIF TG_EVENT = 'table_rewrite' THEN  -- USING can change every value
     PERFORM lakets_internal.mark_mirror(id, NULL) FROM lakets_internal.mirror
-    WHERE source IN (pg_event_trigger_table_rewrite_oid(), pg_partition_root(pg_event_trigger_table_rewrite_oid()));
+    WHERE source IN (pg_event_trigger_table_rewrite_oid(),
+                     pg_partition_root(pg_event_trigger_table_rewrite_oid()));
     RETURN;
   ELSIF TG_EVENT = 'sql_drop' THEN
-    touched := ARRAY(SELECT objid FROM pg_event_trigger_dropped_objects() WHERE classid = 'pg_class'::regclass);
+    touched := ARRAY(SELECT objid FROM pg_event_trigger_dropped_objects()
+                     WHERE classid = 'pg_class'::regclass);
   ELSE
-    touched := ARRAY(SELECT coalesce(pg_partition_root(objid), objid) FROM pg_event_trigger_ddl_commands() WHERE classid = 'pg_class'::regclass);
+    touched := ARRAY(SELECT coalesce(pg_partition_root(objid), objid)
+                     FROM pg_event_trigger_ddl_commands() WHERE classid = 'pg_class'::regclass);
   END IF;
-  IF TG_TAG = 'ALTER SCHEMA' OR EXISTS (SELECT FROM lakets_internal.watched WHERE relation = ANY (touched)) THEN
+  IF TG_TAG = 'ALTER SCHEMA' OR EXISTS (SELECT FROM lakets_internal.watched
+                                        WHERE relation = ANY (touched)) THEN
     PERFORM lakets_internal.forget_dropped();
     PERFORM lakets_internal.follow_names();
     PERFORM lakets_internal.follow_rollup_owner(r) FROM lakets_internal.rollups r

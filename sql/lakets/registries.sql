@@ -12,7 +12,8 @@ CREATE TABLE lakets._version (
 ) USING heap;
 INSERT INTO lakets._version (version, modules)
 SELECT extversion || '.0',
-       '{chronotable, timeseries, rollup, tiering, retention, sync, lvc, metrics, alerts, ingest, monitoring}'
+       '{chronotable, timeseries, rollup, tiering, retention, sync, lvc, metrics, alerts, ingest, '
+       'monitoring}'
 FROM pg_extension WHERE extname = 'tarn';
 
 CREATE TABLE lakets._chronotable_registry (
@@ -170,7 +171,8 @@ BEGIN
   END LOOP;
 END $$;
 
--- pg_restore --jobs loads these tables in any order, so their foreign keys cascade but check no insert.
+-- pg_restore --jobs loads these tables in any order, so their foreign keys cascade but check no
+-- insert.
 DO $$
 BEGIN
   EXECUTE (

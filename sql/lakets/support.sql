@@ -1,5 +1,5 @@
--- What the functions of lakets_internal share. Unless wrappers.sql opens one to everybody, it runs as
--- a superuser, in UTC and with an empty search_path.
+-- What the functions of lakets_internal share. Unless wrappers.sql opens one to everybody, it runs
+-- as a superuser, in UTC and with an empty search_path.
 
 CREATE FUNCTION lakets_internal.caller() RETURNS oid
   LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'tarn_caller';
@@ -17,7 +17,8 @@ CREATE FUNCTION lakets_internal.rows_as(shape anyelement, role oid, query text, 
   RETURNS SETOF anyelement LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'tarn_rows_as';
 
 CREATE FUNCTION lakets_internal.run(statement text, sees_latest boolean = false) RETURNS text
-  LANGUAGE sql RETURN lakets_internal.run_as(quote_ident(current_user)::regrole, statement, 'UTC', sees_latest);
+  LANGUAGE sql
+  RETURN lakets_internal.run_as(quote_ident(current_user)::regrole, statement, 'UTC', sees_latest);
 
 CREATE FUNCTION lakets_internal.require(holds boolean, message text) RETURNS void
   LANGUAGE plpgsql AS $$
@@ -94,7 +95,8 @@ BEGIN
 END $$;
 
 -- A name that is taken gets a number, from `suffix` on.
-CREATE FUNCTION lakets_internal.free_name(schema_name text, wanted text, suffix int = 1) RETURNS text
+CREATE FUNCTION lakets_internal.free_name(schema_name text, wanted text, suffix int = 1)
+  RETURNS text
   LANGUAGE plpgsql AS $$
 DECLARE
   candidate text := lakets_internal.fitted(wanted);
@@ -121,7 +123,8 @@ BEGIN
 END $$;
 
 -- The owner may lack CREATE on the schema. Making an empty table runs none of a user's code.
-CREATE FUNCTION lakets_internal.create_table(schema_name text, table_name text, owner oid, definition text)
+CREATE FUNCTION lakets_internal.create_table(
+  schema_name text, table_name text, owner oid, definition text)
   RETURNS regclass LANGUAGE plpgsql AS $$
 DECLARE
   qualified text := format('%I.%I', schema_name, table_name);
@@ -135,7 +138,8 @@ CREATE FUNCTION lakets_internal.columns_of(relation regclass)
   RETURNS TABLE (number smallint, name text, type_sql text, is_generated boolean)
   LANGUAGE sql STABLE BEGIN ATOMIC
     SELECT attnum, attname::text,
-           concat(format_type(atttypid, atttypmod), ' COLLATE ' || nullif(attcollation, 0)::regcollation::text),
+           concat(format_type(atttypid, atttypmod),
+                  ' COLLATE ' || nullif(attcollation, 0)::regcollation::text),
            attgenerated <> ''
     FROM pg_attribute WHERE attrelid = relation AND attnum > 0 AND NOT attisdropped ORDER BY attnum;
   END;
@@ -143,10 +147,12 @@ CREATE FUNCTION lakets_internal.columns_of(relation regclass)
 -- Each name through `pattern`, in which it is %1$I.
 CREATE FUNCTION lakets_internal.list_sql(names text[], pattern text = '%I', separator text = ', ')
   RETURNS text LANGUAGE sql STABLE
-  RETURN (SELECT string_agg(format(pattern, name), separator ORDER BY n) FROM unnest(names) WITH ORDINALITY u (name, n));
+  RETURN (SELECT string_agg(format(pattern, name), separator ORDER BY n)
+          FROM unnest(names) WITH ORDINALITY u (name, n));
 
 CREATE FUNCTION lakets_internal.insertable_sql(relation regclass) RETURNS text LANGUAGE sql STABLE
-  RETURN lakets_internal.list_sql(ARRAY(SELECT name FROM lakets_internal.columns_of(relation) WHERE NOT is_generated));
+  RETURN lakets_internal.list_sql(ARRAY(SELECT name FROM lakets_internal.columns_of(relation)
+                                        WHERE NOT is_generated));
 
 -- A condition that prunes partitions and files. Untyped literals in UTC suit each type of time.
 CREATE FUNCTION lakets_internal.within_sql(column_name text, ranges tstzmultirange) RETURNS text
@@ -154,7 +160,8 @@ CREATE FUNCTION lakets_internal.within_sql(column_name text, ranges tstzmultiran
     SELECT '(' || coalesce(string_agg(
              format('%1$I %2$s %3$L AND %1$I %4$s %5$L', column_name,
                     CASE WHEN lower_inc(r) THEN '>=' ELSE '>' END, lower(r),
-                    CASE WHEN upper_inc(r) THEN '<=' ELSE '<' END, upper(r)), ' OR '), 'false') || ')'
+                    CASE WHEN upper_inc(r) THEN '<=' ELSE '<' END, upper(r)), ' OR '),
+                    'false') || ')'
     FROM unnest(ranges) r);
 
 -- The same ranges, or fewer and wider ones where they are too many to plan for.
@@ -162,7 +169,8 @@ CREATE FUNCTION lakets_internal.coarsened(ranges tstzmultirange) RETURNS tstzmul
   LANGUAGE sql IMMUTABLE RETURN (
     SELECT coalesce(range_agg(span), '{}') FROM (
       SELECT range_merge(range_agg(r)) AS span
-      FROM (SELECT r, ntile(64) OVER (ORDER BY r) AS part FROM unnest(ranges) r) parts GROUP BY part) spans);
+      FROM (SELECT r, ntile(64) OVER (ORDER BY r) AS part FROM unnest(ranges) r) parts
+      GROUP BY part) spans);
 
 -- Of an index or a statistics object. To parse a constant of a user's type can be to run a domain's
 -- check, which a superuser must not.
@@ -175,11 +183,13 @@ CREATE FUNCTION lakets_internal.names_user_types(catalog regclass, object oid) R
 CREATE FUNCTION lakets_internal.leaves_of(relation regclass) RETURNS oid[] LANGUAGE sql STABLE
   RETURN ARRAY(
     WITH RECURSIVE tree (member) AS (
-      SELECT relation::oid UNION ALL SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = member)
+      SELECT relation::oid UNION ALL SELECT inhrelid
+      FROM pg_inherits JOIN tree ON inhparent = member)
     SELECT member FROM tree JOIN pg_class ON oid = member WHERE relkind <> 'p' ORDER BY member);
 
 -- All of it, with itself first.
-CREATE FUNCTION lakets_internal.members_of(relation regclass) RETURNS SETOF regclass LANGUAGE sql STABLE
+CREATE FUNCTION lakets_internal.members_of(relation regclass)
+  RETURNS SETOF regclass LANGUAGE sql STABLE
   BEGIN ATOMIC
     SELECT relation UNION ALL SELECT relid FROM pg_partition_tree(relation) WHERE relid <> relation;
   END;

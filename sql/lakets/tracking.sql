@@ -8,7 +8,8 @@ CREATE FUNCTION lakets_internal.forget_marks() RETURNS void
   LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_forget_marks';
 
 -- For triggers whose condition is all there is to them.
-CREATE FUNCTION lakets_internal.never() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+CREATE FUNCTION lakets_internal.never()
+  RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
 
 -- `kind` is rollup or mirror, and `bucket_sql` has $1 for the row's time. Row triggers reach every
 -- partition by themselves, and these fire under logical replication too.
@@ -19,14 +20,17 @@ DECLARE
   event text;
   versions text[];
 BEGIN
-  FOR event, versions IN VALUES ('insert', '{new}'::text[]), ('update', '{old, new}'), ('delete', '{old}') LOOP
+  FOR event, versions IN
+    VALUES ('insert', '{new}'::text[]), ('update', '{old, new}'), ('delete', '{old}') LOOP
     EXECUTE format(
       'CREATE OR REPLACE TRIGGER lakets_%s_%s_%s AFTER %3$s ON %s FOR EACH ROW WHEN (%s) '
       'EXECUTE FUNCTION lakets_internal.never()', kind, id, event, relation,
       (SELECT string_agg(format('lakets_internal.mark_%s(%s, lakets_internal.utc(%s))', kind, id,
-                                replace(bucket_sql, '$1', format('%s.%I', version, time_column))), ' OR ')
+                                replace(bucket_sql, '$1', format('%s.%I', version, time_column))),
+                                ' OR ')
        FROM unnest(versions) version));
-    EXECUTE format('ALTER TABLE %s ENABLE ALWAYS TRIGGER lakets_%s_%s_%s', relation, kind, id, event);
+    EXECUTE format('ALTER TABLE %s ENABLE ALWAYS TRIGGER lakets_%s_%s_%s', relation,
+                   kind, id, event);
   END LOOP;
 END $$;
 
@@ -39,7 +43,8 @@ BEGIN
     RETURN;
   END IF;
   FOR found_trigger IN
-    SELECT tgname, member FROM lakets_internal.members_of(relation) member JOIN pg_trigger ON tgrelid = member
+    SELECT tgname, member
+    FROM lakets_internal.members_of(relation) member JOIN pg_trigger ON tgrelid = member
     WHERE tgname ~ pattern AND tgparentid = 0
   LOOP
     EXECUTE format('DROP TRIGGER %I ON %s', found_trigger.tgname, found_trigger.member);
@@ -49,18 +54,21 @@ END $$;
 CREATE FUNCTION lakets_internal.stop_tracking(relation regclass, kind text, id int) RETURNS void
   LANGUAGE sql RETURN lakets_internal.drop_triggers(relation, format('^lakets_%s_%s_', kind, id));
 
--- A statement trigger fires only for the table that the statement names, so each partition has its own.
+-- A statement trigger fires only for the table that the statement names, so each partition has its
+-- own.
 CREATE FUNCTION lakets_internal.add_statement_triggers(target regclass) RETURNS void
   LANGUAGE plpgsql AS $$
 DECLARE
-  is_cached boolean := EXISTS (SELECT FROM lakets_internal.cache WHERE source = pg_partition_root(target));
+  is_cached boolean := EXISTS (SELECT FROM lakets_internal.cache
+                               WHERE source = pg_partition_root(target));
   wanted record;
 BEGIN
   FOR wanted IN
     SELECT * FROM lakets_internal.members_of(target) member, (VALUES
       ('lakets_truncate', 'TRUNCATE', '', '_after_truncate'),
       ('lakets_cache_insert', 'INSERT', 'REFERENCING NEW TABLE AS new_rows', '_update_cache'),
-      ('lakets_cache_update', 'UPDATE', 'REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows', '_update_cache'),
+      ('lakets_cache_update', 'UPDATE', 'REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows',
+       '_update_cache'),
       ('lakets_cache_delete', 'DELETE', 'REFERENCING OLD TABLE AS old_rows', '_update_cache')
     ) triggers (name, event, transitions, function)
     WHERE (is_cached OR event = 'TRUNCATE')
@@ -92,9 +100,11 @@ CREATE FUNCTION lakets_internal.is_restored(relation regclass) RETURNS boolean L
       WHERE t.relation = is_restored.relation AND NOT mark.relispopulated);
 
 -- For rows that have come or gone without a trigger.
-CREATE FUNCTION lakets_internal.note_any_change(changed regclass) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION lakets_internal.note_any_change(changed regclass)
+  RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-  PERFORM lakets_internal.mark_rollup(id, NULL) FROM lakets_internal.rollup WHERE source = changed AND is_tracked;
+  PERFORM lakets_internal.mark_rollup(id, NULL) FROM lakets_internal.rollup
+  WHERE source = changed AND is_tracked;
   PERFORM lakets_internal.mark_mirror(id, NULL) FROM lakets_internal.mirror WHERE source = changed;
   PERFORM lakets_internal.fill_cache(id) FROM lakets_internal.cache WHERE source = changed;
 END $$;
@@ -103,7 +113,8 @@ CREATE FUNCTION lakets_internal._after_truncate() RETURNS trigger LANGUAGE plpgs
 BEGIN
   -- The transaction's snapshot can be older than a rollup, and TRUNCATE is not bound by it.
   PERFORM lakets_internal.run(
-    format('SELECT lakets_internal.note_any_change(%s)', coalesce(pg_partition_root(TG_RELID), TG_RELID)::oid), true);
+    format('SELECT lakets_internal.note_any_change(%s)',
+           coalesce(pg_partition_root(TG_RELID), TG_RELID)::oid), true);
   RETURN NULL;
 END $$;
 
