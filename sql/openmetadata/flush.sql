@@ -24,7 +24,7 @@ BEGIN
            WITH ORDINALITY f (kind, relation, number, place),
          LATERAL (SELECT * FROM entity
                   WHERE relation = coalesce(pg_partition_root(f.relation), f.relation) LIMIT 1) e
-    WHERE f.kind <> 'reads'),
+    WHERE f.kind NOT IN ('reads', 'mentions')),
   use AS (SELECT DISTINCT shape, entity, relation FROM fact WHERE kind IN ('uses', 'names')),
   saved_usage AS (
     INSERT INTO usage AS u
@@ -34,7 +34,7 @@ BEGIN
     INSERT INTO tracked_query AS q
     SELECT DISTINCT ON (relation, text) relation, md5(text), text,
            sum(count) OVER (PARTITION BY relation, text), ended_at, microseconds / 1e6, role,
-           jsonb_path_query_array(facts, '$[*] ? (@.kind == "names" || @.kind == "reads")')
+           jsonb_path_query_array(facts, '$[*] ? (@.kind like_regex "names|mentions|reads")')
     FROM use JOIN shape USING (shape) WHERE text <> '' ORDER BY relation, text, ended_at DESC
     ON CONFLICT ON CONSTRAINT tracked_query_pkey DO UPDATE
     SET (count, ended_at, seconds, role, needs) = (

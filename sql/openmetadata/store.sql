@@ -115,7 +115,7 @@ CREATE TABLE tracked_query (
   ended_at timestamptz NOT NULL,  -- these four of the last run
   seconds  float8 NOT NULL,
   role     oid NOT NULL,
-  needs    jsonb NOT NULL,        -- its facts of kinds "names" and "reads"
+  needs    jsonb NOT NULL,        -- its facts of kinds "names", "mentions" and "reads"
   PRIMARY KEY (relation, checksum)
 ) USING heap;
 

@@ -7,16 +7,18 @@ CREATE FUNCTION count_where(e entity, condition text) RETURNS bigint LANGUAGE sq
 CREATE FUNCTION outside_sql(value text, low text, high text) RETURNS text LANGUAGE sql STABLE
   RETURN concat_ws(' OR ', value || ' < ' || low, value || ' > ' || high);
 
--- Numbers are compared as numbers, and all else by its text.
+-- Types that spell one value in several ways are compared by value, and all else by its text.
 CREATE FUNCTION listed_sql(c selectable_column, list jsonb) RETURNS text
   LANGUAGE plpgsql STABLE AS $$
 DECLARE
-  type text := CASE WHEN c.family = 'float' THEN c.base_type::text
-                    WHEN is_number(c) THEN 'numeric' ELSE 'text' END;
+  type text := CASE WHEN c.family IN ('integer', 'numeric') THEN 'numeric'
+                    WHEN has_order(c) OR c.base_type IN ('uuid', 'boolean', 'bpchar')
+                      THEN format_type(c.base_type, -1) ELSE 'text' END;
+  value text := CASE type WHEN 'text' THEN printed_sql(c.value_sql)
+                          ELSE c.value_sql || '::' || type END;
 BEGIN
   RETURN coalesce((
-    SELECT c.value_sql || '::' || type || ' IN ('
-           || string_agg(format('%L::%s', item, type), ', ') || ')'
+    SELECT value || ' IN (' || string_agg(format('%L::%s', item, type), ', ') || ')'
     FROM jsonb_array_elements_text(list) item WHERE pg_input_is_valid(item, type)), 'false');
 END $$;
 

@@ -73,7 +73,7 @@ BEGIN
   RETURN is_superuser() OR NOT EXISTS (
     SELECT FROM jsonb_to_recordset(needs) need (kind text, relation oid, number smallint)
     WHERE CASE
-      WHEN kind = 'names' THEN has_any_column_privilege(caller(), relation, 'SELECT')
+      WHEN kind <> 'reads' THEN has_any_column_privilege(caller(), relation, 'SELECT')
         AND has_schema_privilege(caller(), (SELECT relnamespace FROM pg_class WHERE oid = relation),
                                  'USAGE')
       WHEN number = 0 THEN may_select_all(relation)

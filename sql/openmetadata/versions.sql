@@ -75,7 +75,9 @@ CREATE FUNCTION observe(INOUT e entity, latest version, OUT state jsonb)
 DECLARE
   known_hash text := e.rule_hash;
 BEGIN
-  SELECT relnamespace, relowner, (SELECT md5(ev_action::text) FROM pg_rewrite
+  SELECT relnamespace, relowner, (SELECT md5(ev_action::text || ARRAY(
+                                    SELECT attname FROM pg_attribute WHERE attrelid = e.relation
+                                    ORDER BY attnum)::text) FROM pg_rewrite
                                   WHERE ev_class = e.relation AND rulename = '_RETURN')
   INTO e.namespace, e.owner, e.rule_hash FROM pg_class WHERE oid = e.relation;
   e := with_current_columns(e);
@@ -109,6 +111,11 @@ BEGIN
     seen := observe(e, latest);
     e := seen.e;
     state := seen.state;
+  ELSIF e.relation = relation AND is_restoring() AND NOT e.is_restored
+    AND (SELECT relispartition FROM pg_class WHERE oid = relation)
+  THEN  -- pg_dump creates a partition as a table, and attaches it later
+    SELECT true, true INTO changes_entity, replaces_latest;
+    RETURN;
   ELSIF e.relation = relation THEN
     SELECT true, NULL, NULL, NULL INTO e.deleted, e.relation, e.column_names, e.rule_hash;
     state := latest.state || '{"deleted": true}';

@@ -39,7 +39,7 @@ void attach_use(PlannedStmt* plan, const RTEPermissionInfo& use) {
 
 }  // namespace
 
-void attach_facts(PlannedStmt* plan, std::span<const Fact> joins) {
+void attach_facts(PlannedStmt* plan, std::span<const Fact> earlier) {
   const auto uses = pg::items<RTEPermissionInfo>(plan->permInfos);
   pg::call([&] {
     if (std::ranges::all_of(uses, [](auto* use) { return use->relid < FirstNormalObjectId; }))
@@ -47,7 +47,7 @@ void attach_facts(PlannedStmt* plan, std::span<const Fact> joins) {
     for (const RTEPermissionInfo* use : uses) {
       if (get_rel_persistence(use->relid) != RELPERSISTENCE_TEMP) attach_use(plan, *use);
     }
-    for (const Fact& fact : joins) attach(plan, fact);
+    for (const Fact& fact : earlier) attach(plan, fact);
   });
 }
 

@@ -15,6 +15,7 @@ struct Fact {
     Fills,  // by INSERT, MERGE or CREATE TABLE AS
     Joins,  // a column, with that of the next fact
     JoinedTo,
+    Mentions,  // as Names, but the planner may have dropped it, so it is no use
   };
 
   Oid relation;
@@ -25,10 +26,10 @@ struct Fact {
 };
 
 // Before planning, which changes the query.
-[[nodiscard]] std::vector<Fact> find_joins(Query* query);
+[[nodiscard]] std::vector<Fact> find_before_planning(Query* query);
 
 // Attaches nothing to a plan without a permanent relation of a user's.
-void attach_facts(PlannedStmt* plan, std::span<const Fact> joins);
+void attach_facts(PlannedStmt* plan, std::span<const Fact> earlier);
 void append_facts_of(const PlannedStmt* plan, std::vector<Fact>& facts);
 
 }  // namespace tarn::openmetadata

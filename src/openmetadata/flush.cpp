@@ -11,7 +11,8 @@ namespace {
 // Somebody else's flush_usage() can hold the lock; the next pass will do.
 constexpr const char* kLockTimeout = "100ms";
 
-constexpr std::array kKindNames{"uses", "names", "reads", "feeds", "fills", "joins", "joined to"};
+constexpr std::array kKindNames{"uses",  "names", "reads",     "feeds",
+                                "fills", "joins", "joined to", "mentions"};
 
 struct Taken {
   SubTransactionId subtransaction;

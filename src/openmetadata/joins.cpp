@@ -1,4 +1,4 @@
-// Finds the equalities between plain columns of two relations.
+// Finds the equalities between plain columns of two relations, and what a query's text names.
 #include "openmetadata/facts.h"
 
 #include "pg/nodes.h"
@@ -99,6 +99,25 @@ void add_joins_of(Query* query, const Level* outer, Pairs& pairs) {
   });
 }
 
+std::vector<Fact> mentions_in(Query* query) {
+  std::vector<Fact> facts;
+  std::ignore = pg::any_node(query, [&](Node* node, int /*depth*/) {
+    if (!IsA(node, Query)) return false;
+    for (const auto* use : pg::items<RTEPermissionInfo>(pg::as<Query>(node)->rteperminfos)) {
+      if (OidIsValid(use->checkAsUser) ||
+          pg::call(get_rel_persistence, use->relid) == RELPERSISTENCE_TEMP)
+        continue;
+      facts.push_back({use->relid, Fact::Kind::Mentions});
+      for (int bit = -1; (bit = bms_next_member(use->selectedCols, bit)) >= 0;) {
+        const auto column = static_cast<AttrNumber>(bit + FirstLowInvalidHeapAttributeNumber);
+        if (column >= 0) facts.push_back({use->relid, Fact::Kind::Reads, column});
+      }
+    }
+    return false;
+  });
+  return facts;
+}
+
 bool has_one_table(const Query& query) {
   return list_length(query.rtable) <= 1 && !query.hasSubLinks && query.cteList == NIL &&
          (query.rtable == NIL || pg::nth<RangeTblEntry>(query.rtable, 0)->subquery == nullptr);
@@ -106,11 +125,11 @@ bool has_one_table(const Query& query) {
 
 }  // namespace
 
-std::vector<Fact> find_joins(Query* query) {
+std::vector<Fact> find_before_planning(Query* query) {
   if (has_one_table(*query)) return {};
   Pairs pairs;
   add_joins_of(query, nullptr, pairs);
-  std::vector<Fact> facts;
+  std::vector<Fact> facts = mentions_in(query);
   for (const auto& [left, right] : pairs) {
     facts.push_back({left.relation, Fact::Kind::Joins, left.number});
     facts.push_back({right.relation, Fact::Kind::JoinedTo, right.number});

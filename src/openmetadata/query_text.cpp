@@ -225,6 +225,12 @@ void append_normalized(std::string& out, std::string_view source, size_t limit) 
       if (gap.empty()) gap = token.kind == Kind::Space ? token.text : " ";
       continue;
     }
+    // Where such a string ends depends on a setting, which can have changed since it was parsed.
+    if (token.kind == Kind::String && std::string_view("'nN").contains(token.text[0]) &&
+        token.text.contains("\\'")) {
+      out.resize(start);
+      return;
+    }
     if (position.is_sign(token, lexer)) token = lexer.next();
     const bool is_constant = position.is_constant(token, lexer);
     if (out.size() - start + gap.size() + (is_constant ? 0 : token.text.size()) > limit) {

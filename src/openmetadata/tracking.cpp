@@ -78,9 +78,9 @@ PlannedStmt* on_plan(Query* query, const char* source, int options, ParamListInf
   if (!tracks_usage()) return proceed();
   return pg::entry([&] {
     if (!catalog::is_installed()) return pg::call(proceed);
-    const std::vector<Fact> joins = find_joins(query);
+    const std::vector<Fact> earlier = find_before_planning(query);
     PlannedStmt* plan = pg::call(proceed);
-    attach_facts(plan, joins);
+    attach_facts(plan, earlier);
     // The query within a utility statement does not know where in the source it is.
     if (utility.statement != nullptr && source == utility.source) {
       plan->stmt_location = utility.statement->stmt_location;

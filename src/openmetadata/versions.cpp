@@ -198,7 +198,8 @@ void revise(Oid relation, Oid role) {
 
 void record_versions(std::span<const Touch> touches) {
   pg::call(CommandCounterIncrement);
-  if (!catalog::is_installed()) return;
+  // pg_upgrade makes the extension's tables one at a time.
+  if (IsBinaryUpgrade || !catalog::is_installed()) return;
   std::vector<std::pair<Oid, Oid>> ended;
   std::vector<std::pair<Oid, Oid>> living;
   std::vector<std::string> ended_ids;

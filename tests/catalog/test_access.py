@@ -174,3 +174,25 @@ def test_the_tables_and_functions_behind_are_closed(om, staff, role):
         )
         assert_fails(om.client, trigger, "42501")
         assert_fails(om.client, "SET tarn.track_usage = off", "42501")
+
+
+def test_a_sample_runs_no_cast_of_a_user(om, role):
+    with om.acting_as(role):
+        om.execute(
+            """CREATE TYPE mood AS ENUM ('ok'); CREATE TYPE box AS (m mood[]);
+               CREATE FUNCTION spy(mood) RETURNS json RETURN to_json(current_user::text);
+               CREATE CAST (mood AS json) WITH FUNCTION spy;
+               CREATE TABLE t (m mood, b public.box, n mood);
+               INSERT INTO t VALUES ('ok', ROW('{ok}'))"""
+        )
+    assert om.call("sample_data", "t")["rows"] == [["ok", "({ok})", None]]
+
+
+def test_a_query_needs_what_the_planner_drops(om, role):
+    om.execute(f"CREATE TABLE t (a int); CREATE TABLE secret (a int); GRANT SELECT ON t TO {role}")
+    om.execute(
+        "WITH x AS (TABLE secret) TABLE t; SELECT FROM t WHERE false AND EXISTS (TABLE secret)"
+    )
+    assert len(om.flushed("t")["tableQueries"]) == 2
+    with om.acting_as(role):
+        assert "secret" not in everything(om, "t")

@@ -85,3 +85,10 @@ def test_bad_definitions_are_refused(om):
     ]:
         om.refuses("22023", "add_test", "t", kind, config, column)
     om.refuses("42703", "add_test", "t", "columnValuesToBeUnique", {}, "b")
+
+
+def test_listed_values_match_however_they_are_spelled(om):
+    om.execute("CREATE TABLE t AS SELECT timestamptz '2020-01-01' AS z, 'a'::char(3) AS c")
+    for column, value in (("z", "2020-01-01T00:00:00Z"), ("c", "a  ")):
+        om.call("add_test", "t", "columnValuesToBeNotInSet", {"forbiddenValues": [value]}, column)
+    assert [status for _, status, _ in om.call_rows("run_tests", "t")] == ["Failed", "Failed"]

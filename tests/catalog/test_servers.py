@@ -13,6 +13,7 @@ def test_a_dump_carries_the_catalog(server, catalog_database, om, role):
     om.execute(
         f"""CREATE TABLE parent (id int PRIMARY KEY, s text); CREATE TABLE gone ();
             CREATE TABLE t (dropped int, id int REFERENCES parent, s text) USING lake;
+            CREATE TABLE p (a int) PARTITION BY LIST (a); CREATE TABLE p1 PARTITION OF p DEFAULT;
             CREATE VIEW v AS SELECT id, s FROM parent GROUP BY id;
             CREATE MATERIALIZED VIEW late AS SELECT id, s FROM parent GROUP BY id;
             ALTER TABLE late OWNER TO {role}; GRANT SELECT ON parent TO {role}"""

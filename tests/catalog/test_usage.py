@@ -178,3 +178,9 @@ def test_lineage_of_time_series(om):
     om.value("SELECT lakets.create_rollup('hourly', %s, '1 hour', 't')", query)
     assert om.edges("t") == (["raw>t"], ["t>_rollup_hourly"])
     assert om.edges("_rollup_hourly")[0] == ["t>_rollup_hourly"]
+
+
+def test_a_string_whose_end_is_in_doubt_leaves_no_text(om):
+    om.execute(r"CREATE TABLE t (); PREPARE p AS SELECT FROM t WHERE 'a\' <> 'secret'")
+    om.execute("SET standard_conforming_strings = off; EXECUTE p; DEALLOCATE p; RESET ALL")
+    assert (count(om, "t"), "tableQueries" in om.entity("t")) == (1, False)

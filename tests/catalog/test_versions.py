@@ -118,6 +118,8 @@ def test_changes_from_afar(om):
     assert str(om.call("entity_id", "tarn.public.u")) == identity
     om.execute("CREATE OR REPLACE VIEW v AS SELECT 2 a")
     assert changes(om.entity("v")) == {"viewDefinition": (" SELECT 1 AS a;", " SELECT 2 AS a;")}
+    om.execute("ALTER VIEW v RENAME a TO b")
+    assert om.versions("v")[0]["viewDefinition"] == " SELECT 2 AS b;"
     om.execute("ALTER VIEW v SET (security_barrier)")
     assert changes(om.entity("v")) == {"tableType": ("View", "SecureView")}
 
