@@ -8,7 +8,8 @@
 namespace tarn {
 
 template <typename Range, typename Show = std::identity>
-[[nodiscard]] std::string join(const Range& items, std::string_view separator, Show show = {}) {
+[[nodiscard]] std::string join(const Range& items, std::string_view separator,
+                               const Show& show = {}) {
   std::string text;
   std::string_view before;
   for (const auto& item : items) {

@@ -43,8 +43,8 @@ struct NewStorage {
 };
 
 // Each change has a step at the call and one at commit, as part of the run's next snapshot.
-void register_storage(const NewStorage& storage);
-void add_storage(SnapshotRun& run, const NewStorage& storage);
+void register_storage(const NewStorage& added);
+void add_storage(SnapshotRun& run, const NewStorage& added);
 void unregister_storage(const std::string& name);
 int64_t end_storage(SnapshotRun& run, const std::string& name);  // returns its id
 

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <ranges>
+
 namespace tarn {
 namespace {
 
@@ -33,9 +35,9 @@ TEST(MergePlan, ATrickleRewritesEachRowFewTimesAndLeavesFewFiles) {
     files.push_back({1, 0, 1});
     const Chosen chosen = plan_merge(files, kBuffer, Effort::Routine);
     int64_t rows = 0;
-    for (auto index = chosen.rbegin(); index != chosen.rend(); ++index) {
-      rows += files[*index].rows;
-      files.erase(files.begin() + static_cast<ptrdiff_t>(*index));
+    for (const size_t index : std::views::reverse(chosen)) {
+      rows += files[index].rows;
+      files.erase(files.begin() + static_cast<ptrdiff_t>(index));
     }
     if (rows > 0) files.push_back({rows, 0, rows});
     rewritten += rows;
