@@ -19,7 +19,8 @@ DECLARE
 BEGIN
   RETURN coalesce((
     SELECT value || ' IN (' || string_agg(format('%L::%s', item, type), ', ') || ')'
-    FROM jsonb_array_elements_text(list) item WHERE pg_input_is_valid(item, type)), 'false');
+    FROM jsonb_array_elements_text(list) items (item)
+    WHERE pg_input_is_valid(item, type)), 'false');
 END $$;
 
 CREATE FUNCTION unfit_reason(t test, c selectable_column) RETURNS text LANGUAGE sql STABLE
