@@ -1,5 +1,5 @@
 -- Time series. Schema lakets is the interface of LakeTS; lakets_internal is Tarn's own, and
--- lakets_cdf holds mirrors. src/timeseries/identity.h says who runs what.
+-- lakets_cdf holds mirrors. src/pg/identity.h says who runs what.
 CREATE SCHEMA lakets;
 CREATE SCHEMA lakets_internal;
 CREATE SCHEMA lakets_cdf;

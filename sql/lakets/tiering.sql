@@ -86,10 +86,25 @@ CREATE FUNCTION lakets_internal.rollups_of(relation regclass)
 -- Brings up to date what must outlast the table's rows.
 CREATE FUNCTION lakets_internal.catch_up_with(relation regclass, includes_all boolean)
   RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  r lakets_internal.rollups;
 BEGIN
-  PERFORM lakets_internal.refresh_now(r, true)
-  FROM lakets_internal.rollups_of(relation) rollup_id, lakets_internal.lock_rollup(rollup_id) r
-  WHERE includes_all OR r.source IS NOT NULL;
+  FOR r IN
+    SELECT locked.*
+    FROM lakets_internal.rollups_of(relation) id, lakets_internal.lock_rollup(id) locked
+    WHERE includes_all OR locked.source IS NOT NULL
+  LOOP
+    BEGIN
+      PERFORM lakets_internal.refresh_now(r, true);
+    EXCEPTION WHEN OTHERS OR assert_failure THEN
+      -- A mere reader's rollup must not hold up retention.
+      IF SQLSTATE = '55P03' OR pg_has_role(r.owner, lakets_internal.owner_of(relation), 'USAGE')
+      THEN
+        RAISE;
+      END IF;
+      RAISE WARNING 'rollup "%" could not be refreshed, and is sealed as it is', r.name;
+    END;
+  END LOOP;
   PERFORM lakets_internal.sync_mirror(id) FROM lakets_internal.mirror WHERE source = relation;
 END $$;
 
@@ -100,6 +115,21 @@ CREATE FUNCTION lakets_internal.seal(relation regclass, span tstzrange)
     ELSE tstzrange((lakets_internal.buckets_of(r, ARRAY[lower(span)]))[1], upper(span)) END)
   FROM lakets_internal.rollups r
   WHERE r.id = s.id AND r.id IN (SELECT lakets_internal.rollups_of(relation)) $$;
+
+CREATE FUNCTION lakets_internal.followers_of(relation regclass) RETURNS text LANGUAGE sql STABLE
+  RETURN concat(ARRAY(SELECT id FROM lakets_internal.rollups_of(relation) id ORDER BY id),
+                (SELECT id FROM lakets_internal.mirror WHERE source = relation));
+
+-- One that is newer than the transaction's snapshot would lose the rows that are dropped.
+CREATE FUNCTION lakets_internal.require_known_followers(relation regclass) RETURNS void
+  LANGUAGE plpgsql AS $$
+BEGIN
+  IF lakets_internal.followers_of(relation) <> lakets_internal.run(
+       format('SELECT lakets_internal.followers_of(%s)', relation::oid), sees_latest => true) THEN
+    RAISE serialization_failure
+      USING MESSAGE = 'could not serialize access due to a concurrent change of rollups or mirrors';
+  END IF;
+END $$;
 
 CREATE FUNCTION lakets_internal.drop_older(
   ct lakets_internal.chronotables, age interval, spares_open_buckets boolean)
@@ -123,6 +153,7 @@ BEGIN
   PERFORM lakets_internal.catch_up_with(ct.relation, false);
   EXECUTE format('LOCK TABLE ONLY %s, %s IN ACCESS EXCLUSIVE MODE', ct.relation,
                  (SELECT string_agg(relation::text, ', ') FROM unnest(doomed)));
+  PERFORM lakets_internal.require_known_followers(ct.relation);
   PERFORM lakets_internal.catch_up_with(ct.relation, true);
   FOREACH chunk IN ARRAY doomed LOOP
     IF lakets_internal.run_as(ct.owner, format('SELECT 1 FROM %s LIMIT 1', chunk.relation),

@@ -1,4 +1,4 @@
--- Gives these functions of lakets_internal their namesakes in lakets: src/timeseries/identity.h.
+-- Gives these functions of lakets_internal their namesakes in lakets: src/pg/identity.h.
 DO $$
 DECLARE
   statement text;

@@ -161,3 +161,14 @@ def test_mirror_belongs_to_the_owner(twin, role):
     readings.db.execute("SELECT lakets.enable_sync('m')")
     readings.execute("DELETE FROM m WHERE v = 1")
     check_synced(readings)
+
+
+def test_old_snapshot_cannot_drop_chunks_behind_a_new_mirror(twin, lake):
+    lake.execute(
+        """CREATE TABLE public.t USING heap AS SELECT timestamptz '2020-01-01' AS at;
+           SELECT lakets.create_chronotable('t', 'at')"""
+    )
+    dropper = twin.connect("lake")
+    dropper.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    lake.execute("SELECT lakets.enable_sync('t')")
+    assert_fails(dropper, "SELECT lakets.drop_chunks('t', '1 day')", "40001")

@@ -208,3 +208,38 @@ def test_new_owner_takes_over_a_rollup(db):
     assert db.column("SELECT v FROM _rollup_rt_daily ORDER BY day") == [6, 22, 38]
     assert refreshed_sums(db) == [6, 22, 38]
     db.execute("SELECT lakets.run_maintenance()")
+
+
+@pytest.mark.parametrize(
+    "width", ["### 1", "make_interval(hours => cardinality('{1}'::checked[]))"]
+)
+def test_width_of_a_rollup_is_computed_as_its_maker(db, width):
+    db.execute(
+        f"""{MODEST};
+            CREATE FUNCTION hours(int) RETURNS interval IMMUTABLE LANGUAGE sql
+              RETURN make_interval(hours => public.modest($1));
+            CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = hours);
+            SELECT lakets.create_rollup(
+              'r', $$SELECT lakets.time_bucket({width}, at), count(*) FROM t GROUP BY 1$$)"""
+    )
+    assert db.value("SELECT bucket_interval::text FROM lakets.show_rollups()") == "01:00:00"
+
+
+def test_drain_is_never_planned_with_more_rights(db):
+    db.execute(
+        f"""{MODEST}; CREATE STATISTICS s ON (v + modest(1)) FROM t_default;
+            INSERT INTO t VALUES ('2020-01-01', 'h'); SELECT lakets.run_maintenance('t')"""
+    )
+    assert db.value("SELECT count(*) FROM t_20200101_000000") == 1
+
+
+def test_readers_broken_rollup_does_not_hold_up_retention(db):
+    db.execute(
+        f"""GRANT SELECT ON t TO {GUEST}; SET ROLE {GUEST};
+            SELECT lakets.create_rollup('theirs', 'SELECT at, v FROM t');
+            RESET ROLE; REVOKE SELECT ON t FROM {GUEST}"""
+    )
+    rows = db.value("SELECT count(*) FROM t")
+    db.execute("SELECT lakets.drop_chunks('t', '0')")
+    assert db.value("SELECT count(*) FROM t") < rows
+    assert db.value("SELECT count(*) FROM _rollup_theirs") == rows

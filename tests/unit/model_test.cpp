@@ -153,13 +153,20 @@ TEST(ColumnStats, NotesWhatBoundsLeaveOut) {
 
 TEST(ColumnStats, ShortensBoundsBetweenCharacters) {
   const std::string prefix(255, 'a');
-  const ColumnStats stats = stats_of(Kind::Text, {prefix + "éé"});
+  const ColumnStats stats = stats_of(Kind::Text, {prefix + "éé", prefix + "éè"});
   EXPECT_EQ(stats.min, Scalar{prefix});
   EXPECT_EQ(stats.max, Scalar{prefix.substr(1) + 'b'});
 }
 
+TEST(ColumnStats, KeepsALoneValueWhole) {
+  const std::string key(300, 'a');
+  const ColumnStats stats = stats_of(Kind::Text, {key, key});
+  EXPECT_EQ(stats.min, Scalar{key});
+  EXPECT_EQ(stats.max, Scalar{key});
+}
+
 TEST(ColumnStats, MergeKeepsAnUnknownBoundUnknown) {
-  ColumnStats stats = stats_of(Kind::Blob, {std::string(300, '\xff')});
+  ColumnStats stats = stats_of(Kind::Blob, {"b", std::string(300, '\xff')});
   stats.merge(stats_of(Kind::Blob, {"a"}));
   EXPECT_EQ(stats.min, Scalar{"a"});
   EXPECT_FALSE(stats.max);
