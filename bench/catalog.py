@@ -5,8 +5,9 @@ import statistics
 from pathlib import Path
 from typing import Any
 
+from bench import workspace
 from bench.options import Options
-from bench.results import TARGET_HEADER, check_target, ratio_target
+from bench.results import TARGET_HEADER, check_target, fine_milliseconds, ratio_target
 from tools import tpch
 from tools.client import Client
 from tools.report import print_table, step
@@ -29,18 +30,14 @@ SEARCHES = {"a few tables": "table_77 note_77", "every table": "customer"}
 type Rows = list[list[str]]
 
 
-def report(server: Server, options: Options, data: Path) -> bool:
+def report(server: Server, options: Options) -> bool:
     """Measures and prints. Returns whether both profiles were the same."""
     server.create_database(DATABASE)
-    rows, same = _profiles(server, data)
+    rows, same = _profiles(server, workspace.tpch_data(options.scale))
     rows += [_tracking(server, options.runs), *_many_tables(server, options)]
     print(f"\nThe catalog at scale {options.scale:g}, {options.threads} threads\n")
     print_table(TARGET_HEADER, rows)
     return same
-
-
-def _milliseconds(seconds: float) -> str:
-    return f"{seconds * 1000:,.3f} ms"
 
 
 def _profiles(server: Server, data: Path) -> tuple[Rows, bool]:
@@ -62,7 +59,7 @@ def _profiles(server: Server, data: Path) -> tuple[Rows, bool]:
     same = profiles[0] == profiles[1]
     name = "profile of lineitem / heap's"
     return [
-        ratio_target(name, times[0], times[1], 1 / MIN_PROFILE_SPEED_UP, _milliseconds),
+        ratio_target(name, times[0], times[1], 1 / MIN_PROFILE_SPEED_UP, fine_milliseconds),
         check_target("the two profiles", "same" if same else "DIFFER", "same", same),
     ], same
 
@@ -80,7 +77,7 @@ def _tracking(server: Server, runs: int) -> list[str]:
                 output = server.run_client("pgbench", DATABASE, *flags)
                 found.append(1 / float(re.findall(r"tps = ([\d.]+)", output)[0]))
     on, off = map(statistics.median, times.values())
-    return ratio_target("pgbench -S tracked / not", on, off, MAX_TRACKING_RATIO, _milliseconds)
+    return ratio_target("pgbench -S tracked / not", on, off, MAX_TRACKING_RATIO, fine_milliseconds)
 
 
 def _add_tables(client: Client, count: int) -> None:
@@ -111,9 +108,9 @@ def _many_tables(server: Server, options: Options) -> Rows:
         pairs = [[each.best_of(1, ENTITY)[1] for each in (many, few)] for _ in range(calls)]
         entity, among_few = map(min, zip(*pairs, strict=True))
         name = f"an entity among {options.tables:,} tables / {FEW_TABLES}"
-        rows = [ratio_target(name, entity, among_few, MAX_ENTITY_RATIO, _milliseconds)]
+        rows = [ratio_target(name, entity, among_few, MAX_ENTITY_RATIO, fine_milliseconds)]
         for matches, words in SEARCHES.items():
             _, seconds = many.best_of(calls, f"SELECT count(*) FROM openmetadata.search('{words}')")
             name = f"a search that finds {matches} / an entity"
-            rows.append(ratio_target(name, seconds, entity, MAX_SEARCH_RATIO, _milliseconds))
+            rows.append(ratio_target(name, seconds, entity, MAX_SEARCH_RATIO, fine_milliseconds))
     return rows

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from bench.options import Options
-from bench.results import TARGET_HEADER, check_target, ratio_target
+from bench.results import TARGET_HEADER, check_target, milliseconds, ratio_target
 from tools.client import Client, quote
 from tools.report import MEGABYTE, print_table, step
 from tools.server import Server
@@ -86,7 +86,7 @@ def _single_row_commits(server: Server, client: Client, runs: int) -> tuple[Rows
     few = files <= MAX_FILES
     return [
         check_target(f"files after {COMMITS:,} commits", str(files), f"at most {MAX_FILES}", few),
-        ratio_target("their scan / bulk-loaded rows'", ours, theirs, MAX_SCAN_RATIO, _milliseconds),
+        ratio_target("their scan / bulk-loaded rows'", ours, theirs, MAX_SCAN_RATIO, milliseconds),
         _holds("their answer is the same", same),
         _holds("a reader open all along is undisturbed", undisturbed),
         _holds("the storage then has only live files", only_live),
@@ -127,7 +127,7 @@ def _add_files(client: Client, root: Path, runs: int) -> tuple[Rows, bool]:
             client.execute("SELECT metastore.delete_expired_files()")
     name = "add_files / cp and sync"
     return [
-        ratio_target(name, min(loads), min(copies), MAX_ADD_FILES_RATIO, _milliseconds),
+        ratio_target(name, min(loads), min(copies), MAX_ADD_FILES_RATIO, milliseconds),
         _holds("its rows are all there", right),
     ], right
 
@@ -165,7 +165,3 @@ def _empty_folder(root: Path) -> Iterator[Path]:
 
 def _holds(name: str, holds: bool) -> list[str]:
     return check_target(name, "yes" if holds else "NO", "yes", holds)
-
-
-def _milliseconds(seconds: float) -> str:
-    return f"{seconds * 1000:,.1f} ms"

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
 
+from bench import workspace
 from bench.options import Options
-from bench.results import TARGET_HEADER, ratio_target
+from bench.results import TARGET_HEADER, fine_milliseconds, ratio_target
 from tools import tpch
 from tools.client import Client
 from tools.report import print_table, step
@@ -42,10 +43,13 @@ class Measure:
     same_answer: bool = True
 
 
-def report(server: Server, options: Options, data: Path) -> bool:
+def report(server: Server, options: Options) -> bool:
     """Measures and prints. Returns whether all answers were the same."""
+    data = workspace.tpch_data(options.scale)
     with step("Loading tables to change"):
         _load(server, data)
+    for database in (LAKE, KEYED, THINNED):
+        workspace.prewarm(server, database, tpch.TABLES)
     with step("Running TPC-H with and without primary keys"):
         measures = [_keyed_queries(server, options)]
     with step("Querying after a scattered delete"):
@@ -61,10 +65,9 @@ def report(server: Server, options: Options, data: Path) -> bool:
 
 
 def _row(measure: Measure) -> list[str]:
-    def show(seconds: float) -> str:
-        return f"{seconds * 1000:,.3f} ms"
-
-    cells = ratio_target(measure.name, measure.seconds, measure.against, measure.max_ratio, show)
+    cells = ratio_target(
+        measure.name, measure.seconds, measure.against, measure.max_ratio, fine_milliseconds
+    )
     return [*cells, "same" if measure.same_answer else "DIFFERS"]
 
 

@@ -8,8 +8,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from bench import workspace
 from bench.options import Options
-from bench.results import TARGET_HEADER, check_target, ratio_target
+from bench.query_file import read_queries
+from bench.results import TARGET_HEADER, check_target, least_target, milliseconds, ratio_target
 from tools import catalog
 from tools.client import Client, quote
 from tools.report import megabytes, print_table, step
@@ -17,7 +19,8 @@ from tools.server import Server
 
 DATABASE = "timeseries"
 
-MIN_SPEED_UP = 10.0
+MIN_SPEED_UP = 15.0
+MIN_NARROW_SPEED_UPS = {1: 3.0, 2: 8.0, 8: 50.0}  # by the number of the query
 MAX_QUERY_RATIO = 1.5
 MIN_COMPRESSION = 12.0
 MAX_INDEX_RATIO = 0.01  # next to nothing
@@ -51,18 +54,35 @@ class Query:
 
 
 def report(server: Server, options: Options) -> bool:
-    """Measures and prints. Returns whether all answers were the heap's."""
-    server.create_database(DATABASE)
+    """Measures and prints. Returns whether all answers were the heap's.
+
+    On reused tables it runs only the queries.
+    """
+    size = f"{options.hosts} hosts, {options.days} days"
+    is_new = not workspace.is_loaded(server, DATABASE, size)
+    if is_new:
+        server.create_database(DATABASE)
+    load_rows: Rows = []
     with server.connect(DATABASE) as client, server.connect(DATABASE) as heap:
-        heap.execute("CREATE SCHEMA heap; CREATE SCHEMA tenth; SET search_path = heap")
+        heap.execute("SET search_path = heap")
         # As a user has it; the server's 0 is for DuckDB's sake.
         default = client.value("SELECT boot_val FROM pg_settings WHERE name = 'tarn.inline_rows'")
         client.set("tarn.inline_rows", default)
-        copy_row = _load(client, server.home / "cpu.csv", options)
-        size_rows = _tier(client, options.days - 1)
+        if is_new:
+            client.execute("CREATE SCHEMA heap; CREATE SCHEMA tenth")
+            copy_row = _load(client, server.home / "cpu.csv", options)
+            load_rows = [*_tier(client, options.days - 1), copy_row]
+        workspace.prewarm(server, DATABASE, ["cpu"])
         with step("Running the time-series queries"):
-            queries = [_run(client, heap, *each, options.runs) for each in _queries().items()]
-        refresh_row, same_rollup = _refresh(client, options)
+            texts = read_queries(Path(__file__).with_suffix(".sql"))
+            queries = [_run(client, heap, *each, options.runs) for each in texts.items()]
+        right = [query.same_answer for query in queries]
+        if is_new:
+            refresh_row, same_rollup = _refresh(client, options)
+            load_rows.append(refresh_row)
+            right.append(same_rollup)
+            _remove_late_rows(client)
+            workspace.mark_loaded(client, size)
 
     print(
         f"\nTime series: {options.hosts} hosts, {options.days} days, all but the last cold,"
@@ -70,17 +90,10 @@ def report(server: Server, options: Options) -> bool:
     )
     _print_queries(queries)
     print()
-    right = [*(query.same_answer for query in queries), same_rollup]
-    answers = check_target("answers and rollup the same", str(sum(right)), "all", all(right))
-    rows = [*_query_targets(queries), *size_rows, copy_row, refresh_row, answers]
-    print_table(TARGET_HEADER, rows)
+    answers = check_target("answers the same", str(sum(right)), "all", all(right))
+    print_table(TARGET_HEADER, [*_query_targets(queries), *load_rows, answers])
     print()
     return all(right)
-
-
-def _queries() -> dict[str, str]:
-    blocks = Path(__file__).with_suffix(".sql").read_text().strip().split("\n\n")
-    return dict(block.removeprefix("-- ").split("\n", 1) for block in blocks)
 
 
 def _without_tarn(sql: str) -> str:
@@ -135,7 +148,7 @@ def _load(client: Client, csv: Path, options: Options) -> list[str]:
     csv.unlink()
     client.execute("SELECT lakets.refresh_rollup('public', true)")
     plain, ours = seconds
-    return _at_least(
+    return least_target(
         "COPY rate / plain table's", f"{ours:.2f} s", f"{plain:.2f} s", plain / ours, MIN_COPY_RATE
     )
 
@@ -157,7 +170,7 @@ def _tier(client: Client, days: int) -> Rows:
     sizes = megabytes(size), megabytes(heap_size)
     name = "cold chunks' indexes / when hot"
     return [
-        _at_least("cold chunks, times smaller", *sizes, heap_size / size, MIN_COMPRESSION),
+        least_target("cold chunks, times smaller", *sizes, heap_size / size, MIN_COMPRESSION),
         ratio_target(name, index_size(), hot_indexes, MAX_INDEX_RATIO, megabytes),
     ]
 
@@ -201,16 +214,24 @@ def _refresh(client: Client, options: Options) -> tuple[list[str], bool]:
         expected = client.execute(f"{_without_tarn(ROLLUP.format('heap'))} ORDER BY 1, 2")
     ours, theirs = map(min, times.values())
     name = "refresh of a late row / with a tenth"
-    row = ratio_target(name, ours, theirs, MAX_REFRESH_RATIO, _milliseconds)
+    row = ratio_target(name, ours, theirs, MAX_REFRESH_RATIO, milliseconds)
     return row, stored.rows == expected.rows
+
+
+def _remove_late_rows(client: Client) -> None:
+    """So that a later run finds the first chunk as tiering left it."""
+    for table in ("heap.cpu", "cpu"):
+        client.execute(f"DELETE FROM {table} WHERE time = {START} + interval '5 s'")
+    client.execute("SELECT metastore.flush('public.cpu')")
+    client.execute("VACUUM heap.cpu")
 
 
 def _print_queries(queries: list[Query]) -> None:
     rows = [
         [
             f"{number}. {query.title}",
-            _milliseconds(query.seconds),
-            _milliseconds(query.heap_seconds),
+            milliseconds(query.seconds),
+            milliseconds(query.heap_seconds),
             f"{query.seconds / query.heap_seconds:.2f}x",
             "yes" if query.in_engine else "no",
             "same" if query.same_answer else "DIFFERS",
@@ -220,22 +241,20 @@ def _print_queries(queries: list[Query]) -> None:
     print_table(["query", "Tarn", "heap", "Tarn/heap", "in engine", "answer"], rows)
 
 
+def _speed_up(number: int, query: Query, least: float) -> list[str]:
+    times = milliseconds(query.seconds), milliseconds(query.heap_seconds)
+    ratio = query.heap_seconds / query.seconds
+    return least_target(f"query {number}, times faster", *times, ratio, least)
+
+
 def _query_targets(queries: list[Query]) -> Rows:
     ours = sum(query.seconds for query in queries)
     theirs = sum(query.heap_seconds for query in queries)
-    times = _milliseconds(ours), _milliseconds(theirs)
+    times = milliseconds(ours), milliseconds(theirs)
     worst = max(queries, key=lambda query: query.seconds / query.heap_seconds)
     name = f"worst query ({queries.index(worst) + 1}) / heap's"
     return [
-        _at_least("all queries, times faster", *times, theirs / ours, MIN_SPEED_UP),
-        ratio_target(name, worst.seconds, worst.heap_seconds, MAX_QUERY_RATIO, _milliseconds),
+        least_target("all queries, times faster", *times, theirs / ours, MIN_SPEED_UP),
+        *(_speed_up(n, queries[n - 1], least) for n, least in MIN_NARROW_SPEED_UPS.items()),
+        ratio_target(name, worst.seconds, worst.heap_seconds, MAX_QUERY_RATIO, milliseconds),
     ]
-
-
-def _at_least(name: str, ours: str, theirs: str, ratio: float, least: float) -> list[str]:
-    verdict = "met" if ratio >= least else "MISSED"
-    return [name, ours, theirs, f"{ratio:.2f}x", f"at least {least:.2f}x", verdict]
-
-
-def _milliseconds(seconds: float) -> str:
-    return f"{seconds * 1000:,.1f} ms"

@@ -13,7 +13,7 @@ from tests.support.faulty_proxy import (
     running_proxy,
 )
 from tests.support.metastore import Metastore, call
-from tests.support.places import LocalPlace, S3Place, create_secret
+from tests.support.places import LocalPlace, S3Place
 from tests.support.twin import assert_fails
 from tests.support.waiting import PATIENCE_SECONDS, wait_until
 
@@ -36,7 +36,7 @@ def proxy(s3):
 @pytest.fixture
 def store(twin, s3, proxy):
     """Reaches its storage through the proxy. Its table t has one file, and so has its folder."""
-    twin.lake.execute(create_secret(s3, endpoint=proxy.endpoint))
+    twin.lake.execute(s3.create_secret(endpoint=proxy.endpoint))
     store = Metastore(twin, S3Place(s3))
     store.create("t", "id bigint, hash text")
     store.copy("t", ROWS)
@@ -50,7 +50,7 @@ def assert_no_secret(text, s3):
 
 
 def replace_secret(store, s3, **changes):
-    store.lake.execute(f"{DROP_SECRET}; {create_secret(s3, **changes)}")
+    store.lake.execute(f"{DROP_SECRET}; {s3.create_secret(**changes)}")
 
 
 def check_unharmed(store):
@@ -62,7 +62,7 @@ def check_unharmed(store):
 
 def test_secret_is_shown_without_its_keys(lake, s3, role):
     lake.execute("SET search_path = public")
-    assert lake.value(create_secret(s3, session_token=TOKEN)) == "simple_s3_secret"
+    assert lake.value(s3.create_secret(session_token=TOKEN)) == "simple_s3_secret"
     ((name, type_, options),) = lake.rows("SELECT * FROM duckdb.show_simple_secret()")
     assert (name, type_) == ("simple_s3_secret", "S3")
     assert {"region 'us-east-1'", f"endpoint '{s3.endpoint}'"} <= set(options.split(", "))
@@ -85,11 +85,11 @@ def test_refused_secret_stays_out_of_the_error_and_the_log(server, lake, s3, rol
         ("22023", {"url_style": "sideways"}),
         ("22023", {"region": None}),
     ]:
-        assert_no_secret(assert_fails(lake, create_secret(s3, **changes), sqlstate).message, s3)
-    lake.execute(create_secret(s3))
-    assert_no_secret(assert_fails(lake, create_secret(s3), "42710").message, s3)
+        assert_no_secret(assert_fails(lake, s3.create_secret(**changes), sqlstate).message, s3)
+    lake.execute(s3.create_secret())
+    assert_no_secret(assert_fails(lake, s3.create_secret(), "42710").message, s3)
     assert_no_secret(
-        assert_fails(lake, f"SET ROLE {role}; {create_secret(s3)}", DENIED).message, s3
+        assert_fails(lake, f"SET ROLE {role}; {s3.create_secret()}", DENIED).message, s3
     )
     assert_no_secret(server.log.read_text(errors="replace"), s3)
 

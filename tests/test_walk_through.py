@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from tests.support.metastore import call, notices
-from tests.support.places import LocalPlace, S3Place, create_secret, parquet
+from tests.support.places import LocalPlace, S3Place, parquet
 from tests.support.twin import LEVELS, assert_fails
 
 SHAPE = pa.schema({"id": pa.int32(), "item": pa.string(), "price": pa.decimal128(10, 2)})
@@ -60,7 +60,7 @@ def test_walk_through(request, server, lake, kind, in_one_transaction):
     lake.execute("RESET ALL; SET tarn.min_storage_space = 0")
     if kind == "s3":
         s3 = request.getfixturevalue("s3")
-        lake.execute(create_secret(s3))
+        lake.execute(s3.create_secret())
         big, spare = S3Place(s3), S3Place(s3)
     else:
         big, spare = LocalPlace(server), LocalPlace(server)

@@ -14,6 +14,7 @@ from typing import Any
 
 from pyarrow import fs
 
+from tools.client import quote
 from tools.paths import program
 
 HOST = "127.0.0.1"
@@ -41,6 +42,20 @@ class S3Server:
     @property
     def endpoint(self) -> str:
         return f"{HOST}:{self.port}"
+
+    def create_secret(self, **changes: str | None) -> str:
+        """The SQL that gives a database this server's keys and endpoint."""
+        arguments = {
+            "type": "S3",
+            "key_id": self.key_id,
+            "secret": self.secret,
+            "region": REGION,
+            "url_style": "path",
+            "endpoint": self.endpoint,
+            "use_ssl": "false",
+        } | changes
+        named = ", ".join(f"{name} => {quote(value)}" for name, value in arguments.items())
+        return f"SELECT duckdb.create_simple_secret({named})"
 
     def file_system(self) -> Any:
         """A pyarrow client, whose paths begin with the bucket."""

@@ -8,9 +8,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow import fs
 
-from tools.client import quote
-from tools.s3_server import REGION
-
 BUCKET = "lake"
 
 _numbers = itertools.count()
@@ -73,18 +70,3 @@ class S3Place:
         selector = fs.FileSelector(self._root, recursive=True, allow_not_found=True)
         found = self._fs.get_file_info(selector)
         return {each.path.removeprefix(f"{self._root}/") for each in found if each.is_file}
-
-
-def create_secret(s3, **changes):
-    """The SQL that gives a database the keys and the endpoint of a test server."""
-    arguments = {
-        "type": "S3",
-        "key_id": s3.key_id,
-        "secret": s3.secret,
-        "region": REGION,
-        "url_style": "path",
-        "endpoint": s3.endpoint,
-        "use_ssl": "false",
-    } | changes
-    named = ", ".join(f"{name} => {quote(value)}" for name, value in arguments.items())
-    return f"SELECT duckdb.create_simple_secret({named})"
