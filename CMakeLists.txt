@@ -46,7 +46,7 @@ target_link_libraries(tarn_core PUBLIC duckdb::duckdb Threads::Threads
 target_precompile_headers(tarn_core PRIVATE <format> <memory> <string> <vector>)
 
 sources_in(server_sources
-  pg wal convert catalog table history txn access translate pushdown maintenance metastore
+  pg wal convert catalog cache table history txn access translate pushdown maintenance metastore
   timeseries openmetadata)
 add_library(tarn MODULE src/extension.cpp ${server_sources})
 set_target_properties(tarn PROPERTIES PREFIX "")

@@ -158,7 +158,8 @@ CREATE TABLE axe_catalog.pga_table_stats (
   record_count    bigint NOT NULL,
   next_row_id     bigint NOT NULL,
   file_size_bytes bigint NOT NULL,
-  flushed_below   bigint NOT NULL  -- Tarn: no live inlined batch has a lower row id
+  flushed_below   bigint NOT NULL,  -- Tarn: no live inlined batch has a lower row id
+  file_changes    bigint NOT NULL   -- Tarn: rises whenever a file is added or ended
 ) USING heap WITH (fillfactor = 50);
 
 CREATE TABLE axe_catalog.pga_table_column_stats (

@@ -14,6 +14,8 @@ BEGIN
         LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_flush';
       CREATE FUNCTION metastore.compact(t %1$s) RETURNS void
         LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_compact';
+      CREATE FUNCTION metastore.prewarm(t %1$s) RETURNS bigint
+        LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_prewarm';
       CREATE FUNCTION metastore.files(t %1$s)
         RETURNS TABLE (table_name regclass, data_file_id bigint, path text, record_count bigint,
                        file_size_bytes bigint, deleted_count bigint)

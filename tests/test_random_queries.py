@@ -8,6 +8,7 @@ import random
 import psycopg
 import pytest
 
+from tests.support.cache import PREWARM_ALL, delete_cache
 from tests.support.random_queries import QueryGenerator
 from tests.support.random_tables import create_tables
 from tests.support.seeds import seeds
@@ -55,7 +56,13 @@ def test_random_queries_answer_as_on_heap(twin, seed):
     rng = random.Random(seed)
     generator = QueryGenerator(rng, create_tables(twin, rng))
     problems, in_engine, with_rows = [], 0, 0
-    for _ in range(QUERIES_PER_SEED):
+    # The cache is off, then on, and at last deleted under the backend that has it open.
+    twin.lake.execute(f"{PREWARM_ALL}; SET tarn.cache_size = 0")
+    for number in range(QUERIES_PER_SEED):
+        if number == QUERIES_PER_SEED // 4:
+            twin.lake.execute("RESET tarn.cache_size")
+        if number == QUERIES_PER_SEED * 7 // 8:
+            delete_cache(twin.server)
         query = generator.query()
         expected = twin.heap.attempt(query.sql)
         for level in ("scan", "on"):

@@ -2,11 +2,13 @@
 
 import functools
 import re
+import shlex
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from tests.support.cache import PREWARM_ALL, cache_folder
 from tests.support.twin import LEVELS
 from tools.paths import program
 
@@ -56,3 +58,31 @@ def heap_output(server, case):
 def test_case_prints_what_heap_prints(server, case, level, inline_rows):
     options = f"-c tarn.pushdown={level} -c tarn.inline_rows={inline_rows}"
     assert run_script(server, case.read_text(), options) == heap_output(server, case)
+
+
+def with_cache(server, script):
+    """Fills the cache before each run of queries, and deletes it before the last query."""
+    # From another connection, which prints nothing and skips what this one has locked.
+    conninfo = f"{server.conninfo('twin_case')} options='-c lock_timeout=1'"
+    fill = [program("psql"), "--no-psqlrc", conninfo, "-c", " ".join(PREWARM_ALL.split())]
+    lines = script.splitlines()
+    queries = [number for number, line in enumerate(lines) if line.startswith("SELECT")]
+    for number in queries:
+        if lines[number - 1].rstrip().endswith(";") and number - 1 not in queries:
+            lines[number] = f"\\! {shlex.join(fill)} >/dev/null 2>&1\n{lines[number]}"
+    if len(queries) > 1:
+        remove = f"\\! /bin/rm -rf {shlex.quote(str(cache_folder(server)))}"
+        lines[queries[-1]] = lines[queries[-1]].replace("SELECT", f"{remove}\nSELECT", 1)
+    return "\n".join(lines)
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
+def test_case_prints_the_same_from_the_cache(server, case):
+    script = with_cache(server, case.read_text())
+    assert run_script(server, script, "-c tarn.inline_rows=0") == heap_output(server, case)
+
+
+def test_cases_do_read_from_the_cache(server):
+    script = "CREATE TABLE t USING lake AS VALUES (1);" + "\nSELECT;\nEXPLAIN ANALYZE TABLE t;" * 2
+    output = run_script(server, with_cache(server, script), "-c tarn.inline_rows=0")
+    assert sum("Files Cached: 1" in line for line in output) == 1

@@ -43,6 +43,10 @@ class Plan:
         return sum(self._collect("Files Read"))
 
     @property
+    def files_cached(self) -> int:
+        return sum(self._collect("Files Cached"))
+
+    @property
     def files_pruned(self) -> int:
         return sum(self._collect("Files Pruned"))
 

@@ -25,7 +25,7 @@ struct State {
     } else if ((flags & SO_TYPE_TIDSCAN) == 0) {
       rows.emplace(relation->rd_id, (flags & SO_TYPE_ANALYZE) != 0
                                         ? list_pieces(relation, snapshot)
-                                        : history::pieces_for_scan(relation, snapshot));
+                                        : history::contents_for_scan(relation, snapshot).pieces());
     }
   }
 

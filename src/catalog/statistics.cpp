@@ -77,6 +77,7 @@ FileColumns read_file_stats(int64_t file_id, Snapshot snapshot) {
 void add_table_stats(int64_t table_id) {
   Cells cells = empty_table();
   cells.emplace_back("table_id", table_id);
+  cells.emplace_back("file_changes", int64_t{0});
   CatalogTable("pga_table_stats").insert(cells);
 }
 
@@ -125,6 +126,7 @@ void extend_table_stats(int64_t table_id, const ColumnIds& ids, const RowIds& ro
   tables.update(table, {{"record_count", table.number("record_count") + rows.size()},
                         {"next_row_id", std::max(table.number("next_row_id"), rows.end())},
                         {"file_size_bytes", table.number("file_size_bytes") + bytes},
+                        {"file_changes", table.number("file_changes") + (bytes == 0 ? 0 : 1)},
                         {"flushed_below", std::min(table.number("flushed_below"),
                                                    bytes == 0 ? rows.first() : INT64_MAX)}});
 
@@ -147,6 +149,13 @@ RowId flushed_below(int64_t table_id, Snapshot snapshot) {
   return row ? row->number("flushed_below") : 0;
 }
 
+std::optional<int64_t> version_of_files(int64_t table_id, Snapshot snapshot) {
+  const CatalogTable tables("pga_table_stats", snapshot);
+  const auto row = tables.last(of_table(table_id));
+  if (!row || pg::call(TransactionIdIsCurrentTransactionId, row->writer())) return std::nullopt;
+  return row->number("file_changes");
+}
+
 void set_flushed_below(int64_t table_id, RowId id) {
   CatalogTable tables("pga_table_stats");
   tables.update(tables.one(of_table(table_id)), {{"flushed_below", id}});
@@ -155,7 +164,8 @@ void set_flushed_below(int64_t table_id, RowId id) {
 void count_file_bytes(int64_t table_id, int64_t added_bytes) {
   CatalogTable tables("pga_table_stats");
   const Row table = tables.one(of_table(table_id));
-  tables.update(table, {{"file_size_bytes", table.number("file_size_bytes") + added_bytes}});
+  tables.update(table, {{"file_size_bytes", table.number("file_size_bytes") + added_bytes},
+                        {"file_changes", table.number("file_changes") + 1}});
 }
 
 void count_deleted_rows(int64_t table_id, int64_t rows) {

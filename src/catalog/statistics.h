@@ -16,6 +16,10 @@ using FileColumns = std::map<int, FileColumn>;
 // No live batch has a lower id. Scans start there, to pass over the index entries of flushed ones.
 [[nodiscard]] RowId flushed_below(int64_t table_id, Snapshot snapshot);
 
+// Tells one set of the table's live files from every other. Nothing if this transaction is
+// changing them, since an abort would free the number.
+[[nodiscard]] std::optional<int64_t> version_of_files(int64_t table_id, Snapshot snapshot);
+
 // All below need the commit lock.
 
 void add_table_stats(int64_t table_id);

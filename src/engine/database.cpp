@@ -1,5 +1,9 @@
 #include "engine/database.h"
 
+#include <algorithm>
+#include <array>
+#include <thread>
+
 #include "base/format.h"
 #include "base/signals.h"
 #include "engine/division.h"
@@ -37,6 +41,26 @@ Config configure(const Limits& limits, const std::string& spill_folder) {
   return config;
 }
 
+// A pending statement tells the type of its error only by the name that starts the message.
+duckdb_error_type type_named_in(std::string_view message) {
+  constexpr std::array<std::pair<std::string_view, duckdb_error_type>, 10> kNames{{
+      {"Conversion", DUCKDB_ERROR_CONVERSION},
+      {"Decimal", DUCKDB_ERROR_DECIMAL},
+      {"FATAL", DUCKDB_ERROR_FATAL},
+      {"HTTP", DUCKDB_ERROR_HTTP},
+      {"INTERNAL", DUCKDB_ERROR_INTERNAL},
+      {"INTERRUPT", DUCKDB_ERROR_INTERRUPT},
+      {"Invalid Input", DUCKDB_ERROR_INVALID_INPUT},
+      {"IO", DUCKDB_ERROR_IO},
+      {"Out of Memory", DUCKDB_ERROR_OUT_OF_MEMORY},
+      {"Out of Range", DUCKDB_ERROR_OUT_OF_RANGE},
+  }};
+  for (const auto& [name, type] : kNames) {
+    if (message.starts_with(fmt("{} Error: ", name))) return type;
+  }
+  return DUCKDB_ERROR_INVALID;
+}
+
 }  // namespace
 
 Database::Database(const Limits& limits, const std::string& spill_folder) : limits_(limits) {
@@ -67,14 +91,14 @@ Connection::Connection(Database& database) : database_(database) {
 
 void Connection::run(const std::string& sql, const std::function<void(Chunk)>& consume) {
   Handle<duckdb_prepared_statement, duckdb_destroy_prepare> statement;
+  Handle<duckdb_pending_result, duckdb_destroy_pending> pending;
   Handle<duckdb_result, duckdb_destroy_result> result;
   if (duckdb_prepare(get(), sql.c_str(), statement.out()) == DuckDBError) {
-    // A failed preparation does not tell the kind of its error; a failed query does.
-    duckdb_query(get(), ("EXPLAIN " + sql).c_str(), result.out());
-    check(result.out());
-    throw EngineError(DUCKDB_ERROR_INVALID, duckdb_prepare_error(statement.get()));
+    fail(duckdb_prepare_error(statement.get()));
   }
-  if (duckdb_execute_prepared_streaming(statement.get(), result.out()) == DuckDBError) {
+  duckdb_pending_prepared_streaming(statement.get(), pending.out());
+  work_on(pending.get());
+  if (duckdb_execute_pending(pending.get(), result.out()) == DuckDBError) {
     check(result.out());
     throw EngineError(DUCKDB_ERROR_INVALID, "the statement could not be started");
   }
@@ -82,10 +106,31 @@ void Connection::run(const std::string& sql, const std::function<void(Chunk)>& c
   check(result.out());  // a failure also ends the stream
 }
 
+// Until the first rows are ready. The engine's own loop spins while other threads have the tasks.
+void Connection::work_on(duckdb_pending_result pending) {
+  constexpr int kYieldsBeforeSleep = 20;
+  constexpr std::chrono::microseconds kSleep(50);
+  for (int idle_turns = 0;;) {
+    const duckdb_pending_state state = duckdb_pending_execute_task(pending);
+    if (state == DUCKDB_PENDING_RESULT_READY) return;
+    if (state == DUCKDB_PENDING_ERROR) fail(duckdb_pending_error(pending));
+    if (state != DUCKDB_PENDING_NO_TASKS_AVAILABLE) {
+      idle_turns = 0;
+    } else if (++idle_turns <= kYieldsBeforeSleep) {
+      std::this_thread::yield();
+    } else {
+      std::this_thread::sleep_for(kSleep);
+    }
+  }
+}
+
 void Connection::check(duckdb_result* result) {
-  const char* message = duckdb_result_error(result);
-  if (message == nullptr) return;
-  const duckdb_error_type type = duckdb_result_error_type(result);
+  if (const char* message = duckdb_result_error(result)) fail(message);
+}
+
+void Connection::fail(const char* message) {
+  if (message == nullptr) throw std::bad_alloc();
+  const duckdb_error_type type = type_named_in(message);
   if (type == DUCKDB_ERROR_FATAL || type == DUCKDB_ERROR_INTERNAL) database_.broken_ = true;
   const auto s3 = database_.s3_.load();
   if (!s3) throw EngineError(type, message);

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 
+#include "engine/attachment.h"
 #include "engine/chunk.h"
 #include "engine/handle.h"
 #include "storage/s3_config.h"
@@ -37,6 +38,8 @@ class Database {
   void read_s3(const storage::S3Config& config);
   [[nodiscard]] bool reads_s3() const { return s3_.load() != nullptr; }
 
+  [[nodiscard]] Attachments& attachments() { return attachments_; }
+
  private:
   friend class Connection;
 
@@ -44,6 +47,7 @@ class Database {
   Handle<duckdb_database, duckdb_close> database_;
   std::atomic<bool> broken_ = false;
   std::atomic<std::shared_ptr<const storage::S3Config>> s3_;
+  Attachments attachments_{*this};
 };
 
 class Connection {
@@ -59,7 +63,9 @@ class Connection {
   [[nodiscard]] duckdb_connection get() const { return connection_.get(); }
 
  private:
+  void work_on(duckdb_pending_result pending);
   void check(duckdb_result* result);
+  [[noreturn]] void fail(const char* message);
 
   Database& database_;
   Handle<duckdb_connection, duckdb_disconnect> connection_;

@@ -58,19 +58,21 @@ int64_t estimate_past_rows(Relation relation) {
   return most;
 }
 
-std::vector<Piece> pieces_for_scan(Relation relation, Snapshot snapshot, const ScanPoint& point) {
+Contents contents_for_scan(Relation relation, Snapshot snapshot, const ScanPoint& point) {
+  const auto at = [&](const Moment& moment) {
+    return Contents{.others = past_of(relation, snapshot_at(moment)).pieces};
+  };
   if (const auto* chosen = std::get_if<const ChosenRows*>(&point)) {
-    return (*chosen)->table == relation->rd_id ? (*chosen)->pieces : std::vector<Piece>();
+    return (*chosen)->table == relation->rd_id ? Contents{.others = (*chosen)->pieces} : Contents{};
   }
-  if (const auto* moment = std::get_if<Moment>(&point)) {
-    return past_of(relation, snapshot_at(*moment)).pieces;
-  }
-  if (RelationUsesLocalBuffers(relation)) return list_pieces(relation, snapshot);
+  if (const auto* moment = std::get_if<Moment>(&point)) return at(*moment);
+  if (RelationUsesLocalBuffers(relation)) return list_contents(relation, snapshot);
   if (is_in_ddl && pg::call(CheckRelationLockedByMe, relation, ShareUpdateExclusiveLock, true))
     require_whole_present(relation);
-  if (const auto moment = settings::as_of()) return past_of(relation, snapshot_at(*moment)).pieces;
+  if (const auto moment = settings::as_of()) return at(*moment);
   const bool is_mvcc = snapshot != nullptr && snapshot->snapshot_type == SNAPSHOT_MVCC;
-  return list_pieces(relation, snapshot, hidden_rows(relation, is_mvcc ? snapshot : SnapshotSelf));
+  return list_contents(relation, snapshot,
+                       hidden_rows(relation, is_mvcc ? snapshot : SnapshotSelf));
 }
 
 std::vector<Oid> lake_leaves(Oid table, LOCKMODE lock) {

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "pg/moment.h"
-#include "table/piece.h"
+#include "table/contents.h"
 
 namespace tarn::history {
 
@@ -27,8 +27,8 @@ void require_whole_present(Relation relation);
 // An upper guess, for the planner.
 [[nodiscard]] int64_t estimate_past_rows(Relation relation);
 
-[[nodiscard]] std::vector<Piece> pieces_for_scan(Relation relation, Snapshot snapshot,
-                                                 const ScanPoint& point = {});
+[[nodiscard]] Contents contents_for_scan(Relation relation, Snapshot snapshot,
+                                         const ScanPoint& point = {});
 
 // `SELECT targets FROM table`, with today's privileges and policies, at the point that `argument`
 // gives. Throws unless all rows of the table are in lake tables.

@@ -1,6 +1,7 @@
 // One pass of maintenance over one database, in a process that then ends.
 #include "catalog/snapshots.h"
 #include "maintenance/background.h"
+#include "maintenance/caching.h"
 #include "maintenance/compaction.h"
 #include "maintenance/retention.h"
 #include "pg/settings.h"
@@ -50,6 +51,16 @@ void run_pass() {
     clean_up();
     return true;
   });
+  in_transaction("trimming the cache", [] {
+    trim_cache();
+    return true;
+  });
+  for (const Oid table : tables_in_cache()) {
+    in_transaction("filling the cache", [&] {
+      tend_cache(table);
+      return true;
+    });
+  }
 }
 
 }  // namespace

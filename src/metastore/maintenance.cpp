@@ -1,4 +1,5 @@
 // Maintenance on demand, and inspection.
+#include "maintenance/caching.h"
 #include "maintenance/compaction.h"
 #include "maintenance/retention.h"
 #include "maintenance/verification.h"
@@ -41,6 +42,14 @@ void run_compaction(const Call& call, std::optional<Effort> effort) {
 
 void flush(const Call& call) { run_compaction(call, std::nullopt); }
 void compact(const Call& call) { run_compaction(call, Effort::Full); }
+
+Datum prewarm(const Call& call) {
+  const Oid table = find_any_table(call);
+  require_privilege(table, ACL_SELECT);
+  int64_t files = 0;
+  for_each_lake_table(table, [&](Relation relation) { files += maintenance::prewarm(relation); });
+  return Int64GetDatum(files);
+}
 
 void cleanup(const Call& call) {
   call.require_admin();
@@ -113,6 +122,7 @@ void maintenance_progress(const Call& call) {
 
 TARN_SQL_FUNCTION(flush)
 TARN_SQL_FUNCTION(compact)
+TARN_SQL_FUNCTION(prewarm)
 TARN_SQL_FUNCTION(cleanup)
 TARN_SQL_FUNCTION(delete_expired_files)
 TARN_SQL_FUNCTION(files)

@@ -27,6 +27,7 @@ int inline_row_count;
 int write_buffer_kilobytes;
 int memory_limit_kilobytes;
 int thread_count;
+int cache_size_megabytes;
 char* default_storage_name;
 char* admin_role_name;
 int min_storage_megabytes;
@@ -123,6 +124,7 @@ std::string admin_role() { return admin_role_name; }
 int64_t min_storage_bytes() {
   return int64_t{min_storage_megabytes} * kKilobytesPerMegabyte * 1024;
 }
+int64_t cache_size_bytes() { return int64_t{cache_size_megabytes} * kKilobytesPerMegabyte * 1024; }
 int s3_timeout_seconds() { return s3_timeout; }
 int maintenance_interval_milliseconds() { return maintenance_interval; }
 int timeseries_naptime_milliseconds() {
@@ -155,6 +157,9 @@ void define() {
   DefineCustomIntVariable("tarn.threads", "Sets the threads of each backend's engine.",
                           "0 uses every core, up to 8.", &thread_count, 0, 0, 1024, PGC_SUSET, 0,
                           nullptr, nullptr, nullptr);
+  DefineCustomIntVariable("tarn.cache_size", "Sets the disk space for fast copies of lake files.",
+                          "0 turns the cache off.", &cache_size_megabytes, 10 * 1024, 0, INT_MAX,
+                          PGC_SUSET, GUC_UNIT_MB, nullptr, nullptr, nullptr);
   DefineCustomRealVariable("tarn.timeseries_naptime",
                            "Sets the pause between passes over time series.", "0 turns them off.",
                            &timeseries_naptime, 10, 0, SECS_PER_DAY, PGC_SUSET, GUC_UNIT_S, nullptr,

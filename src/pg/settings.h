@@ -15,6 +15,7 @@ enum class Pushdown : uint8_t { Off, Scan, On };
 [[nodiscard]] size_t write_buffer_bytes();
 [[nodiscard]] int64_t memory_limit_bytes();
 [[nodiscard]] int threads();
+[[nodiscard]] int64_t cache_size_bytes();
 
 [[nodiscard]] std::string default_storage();
 [[nodiscard]] std::string admin_role();

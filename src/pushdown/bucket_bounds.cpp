@@ -69,21 +69,24 @@ void add_implied(Oid test, Node* bucket, Node* other, std::vector<Node*>& condit
 
 }  // namespace
 
+std::vector<Node*> implied_by_bucket(Node* condition) {
+  std::vector<Node*> implied;
+  const auto* test = pg::as<OpExpr>(condition);
+  if (!IsA(condition, OpExpr) || list_length(test->args) != 2) return implied;
+  Node* left = pg::nth<Node>(test->args, 0);
+  Node* right = pg::nth<Node>(test->args, 1);
+  if (IsA(left, FuncExpr)) add_implied(test->opno, left, right, implied);
+  if (IsA(right, FuncExpr)) add_implied(pg::call(get_commutator, test->opno), right, left, implied);
+  return implied;
+}
+
 void add_bounds_of_buckets(Query* statement) {
   static_cast<void>(pg::any_node(statement, [](Node* node, int /*depth*/) {
     FromExpr* from = IsA(node, Query) ? pg::as<Query>(node)->jointree : nullptr;
     if (from == nullptr) return false;
     const std::vector<Node*> given = pg::conjuncts(from->quals);
     std::vector<Node*> conditions = given;
-    for (Node* condition : given) {
-      const auto* test = pg::as<OpExpr>(condition);
-      if (!IsA(condition, OpExpr) || list_length(test->args) != 2) continue;
-      Node* left = pg::nth<Node>(test->args, 0);
-      Node* right = pg::nth<Node>(test->args, 1);
-      if (IsA(left, FuncExpr)) add_implied(test->opno, left, right, conditions);
-      if (IsA(right, FuncExpr))
-        add_implied(pg::call(get_commutator, test->opno), right, left, conditions);
-    }
+    for (Node* condition : given) conditions.append_range(implied_by_bucket(condition));
     if (conditions.size() > given.size()) from->quals = pg::conjunction(conditions);
     return false;
   }));

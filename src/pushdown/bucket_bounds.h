@@ -8,4 +8,7 @@ namespace tarn::pushdown {
 
 void add_bounds_of_buckets(Query* statement);
 
+// Of one condition.
+[[nodiscard]] std::vector<Node*> implied_by_bucket(Node* condition);
+
 }  // namespace tarn::pushdown

@@ -7,7 +7,9 @@ extern "C" {
 #include "convert/numeric.h"
 #include "pg/engine_host.h"
 #include "pg/nodes.h"
+#include "pushdown/catalog_answers.h"
 #include "pushdown/constants.h"
+#include "pushdown/first_rows.h"
 #include "pushdown/scan_node.h"
 #include "pushdown/table_source.h"
 #include "sqlgen/printer.h"
@@ -33,7 +35,11 @@ class LakeQuery final : public ScanNode {
       }
     }
     if ((flags & EXEC_FLAG_EXPLAIN_ONLY) == 0) return;
-    attempt([&] { static_cast<void>(translate_now(false)); });
+    attempt([&] {
+      const auto in_scratch = translation_memory_.reuse();
+      load_tables(false);
+      std::ignore = to_sql(translate_now(field<Query>(kQueryTree), false), false);
+    });
   }
 
   void explain(List* /*ancestors*/, ExplainState* output) override {
@@ -97,7 +103,7 @@ class LakeQuery final : public ScanNode {
     }
     running_.reset();
     drop_store();
-    files_read_ = files_pruned_ = 0;
+    file_counts_ = {};
     const pg::SwitchContext for_the_query(plan_state()->state->es_query_cxt);
     // An input can have parallel workers, which the executor finds only among a node's children.
     for (PlanState* input : pg::items<PlanState>(state_->custom_ps))
@@ -106,47 +112,43 @@ class LakeQuery final : public ScanNode {
     pg::append(state_->custom_ps, subplan(field<Node>(kQueryFallback)));
   }
 
-  struct Statement {
-    std::string sql;
-
-    bool can_fail;
-  };
-
-  // Lists files under the statement's snapshot, and translates with their statistics.
-  Statement translate_now(bool is_running) {
-    const auto in_scratch = row_memory_.reuse();
-    const Query* query = field<Query>(kQueryTree);
-    const std::vector<const RangeTblEntry*> entries = entries_of(query);
+  // Lists files under the statement's snapshot.
+  void load_tables(bool is_running) {
+    const std::vector<const RangeTblEntry*> entries = entries_of(field<Query>(kQueryTree));
     running_ = std::make_unique<Running>();
     for (const List* table : pg::items<List>(field<List>(kQueryTables))) {
       load(entries.at(intVal(list_nth(table, kTableEntry))), table, is_running);
     }
+  }
 
+  // With the statistics of those files.
+  translate::TranslatedQuery translate_now(const Query* query, bool is_running) {
     const translate::Environment environment{
         [&](const RangeTblEntry* table, int column) { return source_of(table).stats(column); },
         [&](Expr* expression, bool is_conditional) {
           return compute_constant(expression, is_conditional, plan_state(), is_running);
         }};
-    const translate::TranslatedQuery translated = translate::translate_query(query, environment);
-    running_->outputs = translated.outputs;
+    return translate::translate_query(query, environment);
+  }
 
-    Statement statement{.can_fail = translated.can_fail};
+  std::string to_sql(const translate::TranslatedQuery& translated, bool is_running) {
+    running_->outputs = translated.outputs;
+    answer_from_catalog(translated,
+                        [&](const RangeTblEntry* table) -> auto& { return source_of(table); });
     std::vector<std::string> tables;
     std::vector<std::string> names;
     for (const translate::Scan& scan : translated.scans) {
-      ChosenFiles chosen = source_of(scan.entry()).choose(scan.pruning);
+      ChosenFiles chosen = source_of(scan.entry()).choose(scan.pruning, is_running);
       tables.push_back(std::move(chosen.sql));
       names.emplace_back(pg::call(quote_identifier, scan.entry()->eref->aliasname));
-      files_read_ += chosen.read;
-      files_pruned_ += chosen.pruned;
+      file_counts_ += chosen.counts;
     }
     std::optional<std::string> sql = sqlgen::print(*translated.select, tables);
     if (!sql) translate::refuse("a very large query");
-    statement.sql = std::move(*sql);
     if (!is_running || plan_state()->instrument != nullptr) {
       shown_sql_ = sqlgen::print(*translated.select, names).value_or("");
     }
-    return statement;
+    return std::move(*sql);
   }
 
   // EXPLAIN alone runs no plan, and shows the present instead.
@@ -185,26 +187,62 @@ class LakeQuery final : public ScanNode {
     return found->second;
   }
 
+  void run(const translate::TranslatedQuery& translated) {
+    std::string sql = to_sql(translated, true);
+    std::ranges::for_each(running_->sources | std::views::values, &TableSource::check_files);
+    running_->stream = pg::run_in_engine(std::move(sql));
+  }
+
+  // Stores the answer, if the first files in its order have all of it.
+  bool try_first_files(const translate::TranslatedQuery& whole, TupleTableSlot* slot) {
+    const std::optional<int64_t> limit = whole.select->limit;
+    const std::optional<LeadingKey> key = LeadingKey::of(field<Query>(kQueryTree));
+    if (!limit || !key) return false;
+    const auto scan = std::ranges::find(whole.scans, key->table(), &translate::Scan::entry);
+    const int64_t rows = std::max(*limit + whole.select->offset.value_or(0), 1L);
+    const FileCounts before = file_counts_;
+    for (const Scalar& cutoff : key->cutoffs(source_of(key->table()), scan->pruning, rows)) {
+      const translate::TranslatedQuery narrowed = translate_now(key->narrowed(cutoff), true);
+      run(narrowed);
+      if (store_all(slot) == limit) return true;
+      drop_store();
+      file_counts_ = before;
+    }
+    return false;
+  }
+
+  int64_t store_all(TupleTableSlot* slot) {
+    int64_t rows = 0;
+    for (; read_from_stream(slot); ++rows) store().append(slot);
+    running_->stream.reset();
+    return rows;
+  }
+
   // No row may leave while the engine can still fail, since PostgreSQL's plan would repeat it.
   bool start(TupleTableSlot* slot) {
-    const Statement statement = translate_now(true);
-    std::ranges::for_each(running_->sources | std::views::values, &TableSource::check_files);
-    running_->stream = pg::run_in_engine(statement.sql);
-    if (!statement.can_fail) return read_from_engine(slot);
-    while (read_from_engine(slot)) store().append(slot);
+    const auto in_scratch = translation_memory_.reuse();
+    load_tables(true);
+    const translate::TranslatedQuery translated = translate_now(field<Query>(kQueryTree), true);
+    if (!try_first_files(translated, slot)) {
+      run(translated);
+      if (!translated.can_fail) return read_from_engine(slot);
+      store_all(slot);
+    }
+    running_.reset();
     return false;
   }
 
   bool read_from_engine(TupleTableSlot* slot) {
-    if (!running_) return false;
+    if (running_ && !read_from_stream(slot)) running_.reset();
+    return running_ != nullptr;
+  }
+
+  bool read_from_stream(TupleTableSlot* slot) {
     Running& run = *running_;
     if (run.row == run.chunk.rows()) {
       pg::check_for_interrupts();
       std::optional<engine::Chunk> chunk = run.stream->next();
-      if (!chunk) {
-        running_.reset();
-        return false;
-      }
+      if (!chunk) return false;
       run.chunk = std::move(*chunk);
       run.row = 0;
     }
@@ -239,6 +277,7 @@ class LakeQuery final : public ScanNode {
   std::string fallback_reason_;  // empty while the engine runs the query
   std::string shown_sql_;
   std::unique_ptr<Running> running_;
+  pg::Arena translation_memory_;
   pg::Arena row_memory_;
 };
 

@@ -27,7 +27,7 @@ namespace {
 class LakeScan final : public ScanNode {
  public:
   LakeScan(CustomScanState* state, int flags)
-      : ScanNode(state, flags), relation_(state->ss.ss_currentRelation) {
+      : ScanNode(state, flags), relation_(state->ss.ss_currentRelation), cache_(relation_->rd_id) {
     if (boolVal(list_nth(plan().custom_private, kScanHasPoint))) {
       point_ = pg::call(ExecInitExpr, pg::nth<Expr>(plan().custom_exprs, 0), plan_state());
     }
@@ -74,7 +74,6 @@ class LakeScan final : public ScanNode {
 
   // Consecutive files that one engine query reads.
   struct FileGroup {
-    std::span<const Piece* const> pieces;
     FileProjection projection;
     bool is_filtered;
     std::optional<FileRead> read;
@@ -125,34 +124,22 @@ class LakeScan final : public ScanNode {
 
   // Parameters can differ from one run to the next, and the filters and the files with them.
   void prepare(bool is_running) {
-    if (!pieces_) {
-      pieces_ = history::pieces_for_scan(relation_, plan_state()->state->es_snapshot,
-                                         find_point(is_running));
+    if (!contents_) {
+      contents_ = history::contents_for_scan(relation_, plan_state()->state->es_snapshot,
+                                             find_point(is_running));
     }
     if (is_running) pg::call([&] { pgstat_count_heap_scan(relation_); });
     const Condition pruning = translate_filters(is_running);
-    kept_.clear();
-    for (const Piece& piece : *pieces_) {
-      const DataFile* file = piece.file();
-      const auto stats_of = [&](int column) {
-        return stats_in_file(*file, relation_->rd_att, column);
-      };
-      const bool is_kept = file == nullptr || may_match(pruning, stats_of);
-      if (is_kept) kept_.push_back(&piece);
-      if (file != nullptr) ++(is_kept ? files_read_ : files_pruned_);
-    }
+    kept_ = contents_->pieces({pruning, relation_->rd_att});
+    const int64_t files = std::ranges::count_if(kept_, &Piece::file);
+    file_counts_ += {.read = files, .pruned = contents_->file_count() - files};
     next_piece_ = 0;
     is_prepared_ = true;
   }
 
   Condition translate_filters(bool is_running) {
     const auto merged_stats = [&](const RangeTblEntry* /*table*/, int column) {
-      ColumnStats stats;
-      for (const Piece& piece : *pieces_) {
-        if (piece.file() != nullptr)
-          stats.merge(stats_in_file(*piece.file(), relation_->rd_att, column));
-      }
-      return stats;
+      return contents_->file_stats(relation_->rd_att, column);
     };
     const translate::Environment environment{
         merged_stats, [&](Expr* expression, bool is_conditional) {
@@ -160,7 +147,7 @@ class LakeScan final : public ScanNode {
         }};
     Condition pruning;
     filtered_columns_.clear();
-    const bool has_files = std::ranges::any_of(*pieces_, &Piece::file);
+    const bool has_files = contents_->file_count() > 0;
     const auto in_scratch = row_memory_.reuse();
     for (Filter& filter : filters_) {
       filter.sql.clear();
@@ -208,8 +195,7 @@ class LakeScan final : public ScanNode {
   void open_next() {
     files_.reset();
     pack_.reset();
-    const Piece& first = *kept_[next_piece_];
-    const size_t start = next_piece_++;
+    const Piece& first = kept_[next_piece_++];
     if (first.file() == nullptr) {
       pack_ = {&first, load_pack(first)};
       return;
@@ -225,15 +211,21 @@ class LakeScan final : public ScanNode {
       fields.push_back(
           field_for_engine(column, attribute_of(relation_->rd_att, column).field.type));
     }
+    const auto bundle = cache_.find(*first.file(), fields);
     const auto reads_alike = [&](const Piece& other) {
       return other.file() != nullptr && can_filter(*other.file()) == is_filtered &&
-             FileRead::read_alike(first, other, fields) &&
-             FileProjection(wanted, *other.file()).fields() == projection.fields();
+             FileRead::read_alike(*first.file(), *other.file(), fields) &&
+             FileProjection(wanted, *other.file()).fields() == projection.fields() &&
+             cache_.find(*other.file(), fields) == bundle;
     };
-    while (next_piece_ < kept_.size() && reads_alike(*kept_[next_piece_])) ++next_piece_;
-    FileGroup& group = files_.emplace(std::span(kept_).subspan(start, next_piece_ - start),
-                                      projection, is_filtered);
-    group.read.emplace(group.pieces, relation_->rd_att, fields).check_files();
+    std::vector<const Piece*> pieces{&first};
+    while (next_piece_ < kept_.size() && reads_alike(kept_[next_piece_]))
+      pieces.push_back(&kept_[next_piece_++]);
+    if (bundle) file_counts_.cached += std::ssize(pieces);
+    // A few rows are as quickly had from the first file.
+    if (intVal(list_nth(plan().custom_private, kScanRowLimit)) <= 0) cache_.note_misses();
+    FileGroup& group = files_.emplace(projection, is_filtered);
+    group.read.emplace(pieces, relation_->rd_att, fields, bundle).check_files();
     group.stream = pg::run_in_engine(query_for(group));
   }
 
@@ -269,7 +261,7 @@ class LakeScan final : public ScanNode {
     group.projection.decode(group.chunk, row, slot->tts_tupleDescriptor, slot->tts_values,
                             slot->tts_isnull);
     const size_t column = group.projection.fields().size();
-    const Piece& piece = *group.pieces[group.chunk[column].at<size_t>(row)];
+    const Piece& piece = group.read->piece(group.chunk[column].at<size_t>(row));
     store_row(slot, relation_->rd_id, piece.ids.at(group.chunk[column + 1].at<int64_t>(row)));
     return true;
   }
@@ -293,14 +285,15 @@ class LakeScan final : public ScanNode {
   };
 
   Relation relation_;
+  cache::Lookup cache_;
   ExprState* point_ = nullptr;
   std::vector<Filter> filters_;
   std::set<int> filtered_columns_;
   std::set<std::string> refusals_;
   bool is_prepared_ = false;
   std::optional<LatestRow> latest_row_;
-  std::optional<std::vector<Piece>> pieces_;
-  std::vector<const Piece*> kept_;
+  std::optional<Contents> contents_;
+  std::vector<Piece> kept_;
   size_t next_piece_ = 0;
   std::optional<FileGroup> files_;
   std::optional<OpenPack> pack_;

@@ -109,8 +109,13 @@ void ScanNode::drop_store() {
 }
 
 void ScanNode::explain_files(ExplainState* output) const {
-  pg::call(ExplainPropertyInteger, "Files Read", nullptr, files_read_, output);
-  pg::call(ExplainPropertyInteger, "Files Pruned", nullptr, files_pruned_, output);
+  const auto show = [&](const char* label, int64_t count) {
+    pg::call(ExplainPropertyInteger, label, nullptr, count, output);
+  };
+  show("Files Read", file_counts_.read);
+  if (file_counts_.cached > 0) show("Files Cached", file_counts_.cached);
+  show("Files Pruned", file_counts_.pruned);
+  if (file_counts_.summarized > 0) show("Files Summarized", file_counts_.summarized);
 }
 
 void ScanNode::explain_text(const char* label, const std::string& text, ExplainState* output) {

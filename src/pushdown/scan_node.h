@@ -8,6 +8,7 @@ extern "C" {
 #include <nodes/extensible.h>
 }
 
+#include "pushdown/file_counts.h"
 #include "pushdown/row_store.h"
 
 namespace tarn::pushdown {
@@ -54,8 +55,7 @@ class ScanNode {
 
   CustomScanState* state_;
   int flags_;
-  int64_t files_read_ = 0;
-  int64_t files_pruned_ = 0;
+  FileCounts file_counts_;
 
  private:
   using Factory = std::unique_ptr<ScanNode> (*)(CustomScanState*, int);

@@ -25,6 +25,13 @@ void require_regular(const ColumnStats& stats) {
   if (stats.has_irregular) translate::refuse("a stored value that the engine cannot hold");
 }
 
+// The bounds of strings are cut short, and those of floats leave out NaN and the sign of zero.
+bool is_exact(const ColumnStats& stats, Type type, bool needs_bounds) {
+  if (stats.has_irregular) return false;
+  if (!needs_bounds || !stats.has_values()) return true;
+  return !type.is_string() && stats.min && stats.max && !stats.has_nan && !stats.has_negative_zero;
+}
+
 }  // namespace
 
 TableSource::TableSource(const RangeTblEntry* entry, const std::vector<int>& columns)
@@ -42,7 +49,8 @@ TableSource::TableSource(const RangeTblEntry* entry, const std::vector<int>& col
 void TableSource::add_lake_table(Oid leaf_oid, Snapshot snapshot, const history::ScanPoint& point) {
   const pg::OpenRelation opened(leaf_oid, AccessShareLock);
   Relation relation = opened.get();
-  Leaf& leaf = leaves_.emplace_back(pg::call(CreateTupleDescCopyConstr, relation->rd_att));
+  Leaf& leaf =
+      leaves_.emplace_back(leaf_oid, pg::call(CreateTupleDescCopyConstr, relation->rd_att));
   Attributes in_leaf = columns_;
   for (Attribute& column : in_leaf) {
     const int number = pg::call([&] {
@@ -54,13 +62,11 @@ void TableSource::add_lake_table(Oid leaf_oid, Snapshot snapshot, const history:
     leaf.fields.push_back({number, column.field.name, column.field.type});
   }
   const RowEncoder encoder(in_leaf);
-  for (Piece& piece : history::pieces_for_scan(relation, snapshot, point)) {
-    if (piece.file() != nullptr) {
-      leaf.files.push_back(std::move(piece));
-    } else {
-      add_pack(piece, relation->rd_att, encoder);
-    }
-  }
+  leaf.contents = history::contents_for_scan(relation, snapshot, point);
+  std::erase_if(leaf.contents.others, [&](const Piece& piece) {
+    if (piece.file() == nullptr) add_pack(piece, relation->rd_att, encoder);
+    return piece.file() == nullptr;
+  });
   pg::call([&] { pgstat_count_heap_scan(relation); });
 }
 
@@ -112,45 +118,97 @@ ColumnStats TableSource::stats(int column) {
   const size_t place = place_of(column);
   ColumnStats merged = row_stats_[place];
   for (const Leaf& leaf : leaves_) {
-    for (const Piece& piece : leaf.files) merged.merge(leaf.stats(piece, place));
+    merged.merge(leaf.contents.file_stats(leaf.descriptor, leaf.fields[place].id));
   }
   return merged;
 }
 
+std::vector<Piece> TableSource::matching(const Leaf& leaf, const Condition& pruning) const {
+  return leaf.contents.pieces(
+      {pruning, leaf.descriptor, [&](int column) { return number_in(leaf, column); }});
+}
+
+std::vector<ColumnStats> TableSource::stats_by_file(int column, const Condition& pruning) const {
+  std::vector<ColumnStats> stats;
+  for (const Leaf& leaf : leaves_) {
+    for (const Piece& piece : matching(leaf, pruning))
+      stats.push_back(stats_in_file(*piece.file(), leaf.descriptor, number_in(leaf, column)));
+  }
+  return stats;
+}
+
+Summary TableSource::take_summary(const std::map<int, bool>& needs_bounds) {
+  Summary summary;
+  for (Leaf& leaf : leaves_) {
+    // An outside file's footer is trusted only to prune.
+    const auto take = [&](int64_t rows, bool is_whole_and_own, const auto& stats_of) {
+      const auto is_known = [&](const std::pair<int, bool>& need) {
+        return is_whole_and_own &&
+               is_exact(stats_of(number_in(leaf, need.first)), type_of(need.first), need.second);
+      };
+      if (!std::ranges::all_of(needs_bounds, is_known)) return false;
+      summary.rows += rows;
+      for (const int column : needs_bounds | std::views::keys)
+        summary.columns[column].merge(stats_of(number_in(leaf, column)));
+      return true;
+    };
+    const FileSet& all = *leaf.contents.committed;
+    const IdSet& hidden = *leaf.contents.hidden;
+    const int64_t hidden_rows = hidden.empty() ? 0 : hidden.among(all.ids()).size();
+    FileSet::Files left;
+    if (!take(all.rows() - hidden_rows, hidden_rows == 0 && !all.has_outside_files(),
+              [&](int number) { return all.stats(leaf.descriptor, number); })) {
+      for (const auto& file : all.files()) {
+        if (!take(file->rows(), hidden.count_in(file->ids) == 0 && !file->outside_schema,
+                  [&](int number) { return stats_in_file(*file, leaf.descriptor, number); }))
+          left.push_back(file);
+      }
+    }
+    summarized_files_ += std::ssize(all.files()) - std::ssize(left);
+    leaf.contents.committed = std::make_shared<const FileSet>(std::move(left));
+  }
+  return summary;
+}
+
 void TableSource::check_files() const { std::ranges::for_each(reads_, &FileRead::check_files); }
 
-ChosenFiles TableSource::choose(const Condition& pruning) {
+void TableSource::add_to_groups(const Leaf& leaf, bool may_use_cache, std::vector<Group>& groups) {
+  cache::Lookup cache(leaf.table);
+  for (const Piece& piece : leaf.chosen) {
+    const DataFile& file = *piece.file();
+    for (const Field& field : leaf.fields)
+      require_regular(stats_in_file(file, leaf.descriptor, field.id));
+    const auto bundle = may_use_cache ? cache.find(file, leaf.fields) : nullptr;
+    const auto is_stored = [&](const Field& field) { return file.columns.contains(field.id); };
+    // Files of different leaves are read together too, unless a leaf's own default is involved.
+    const auto fits = [&](const Group& group) {
+      return group.leaf->fields == leaf.fields &&
+             FileRead::read_alike(*group.pieces[0]->file(), file, leaf.fields) &&
+             (group.leaf == &leaf || std::ranges::all_of(leaf.fields, is_stored));
+    };
+    const auto last = std::ranges::find_last(groups, bundle, &Group::bundle).begin();
+    Group& group = last != groups.end() && fits(*last) ? *last : groups.emplace_back(&leaf, bundle);
+    group.pieces.push_back(&piece);
+  }
+  cache.note_misses();
+}
+
+ChosenFiles TableSource::choose(const Condition& pruning, bool may_use_cache) {
   hand_over_rows();
   std::ranges::for_each(row_stats_, require_regular);
-  ChosenFiles chosen;
-  std::vector<std::string> parts;
-  std::vector<std::pair<const Leaf*, std::vector<const Piece*>>> groups;
-  // Files of different leaves are read together too, unless a leaf's own default is involved.
-  const auto fits_last_group = [&](const Leaf& leaf, const Piece& piece) {
-    const auto& [first_leaf, pieces] = groups.back();
-    const auto is_stored = [&](const Field& field) {
-      return piece.file()->columns.contains(field.id);
-    };
-    return first_leaf->fields == leaf.fields &&
-           FileRead::read_alike(*pieces[0], piece, leaf.fields) &&
-           (first_leaf == &leaf || std::ranges::all_of(leaf.fields, is_stored));
-  };
-  for (const Leaf& leaf : leaves_) {
-    for (const Piece& piece : leaf.files) {
-      if (!may_match(pruning, [&](int column) { return leaf.stats(piece, place_of(column)); })) {
-        ++chosen.pruned;
-        continue;
-      }
-      ++chosen.read;
-      for (size_t place = 0; place < columns_.size(); ++place) {
-        require_regular(leaf.stats(piece, place));
-      }
-      if (groups.empty() || !fits_last_group(leaf, piece)) groups.push_back({&leaf, {}});
-      groups.back().second.push_back(&piece);
-    }
+  reads_.clear();
+  ChosenFiles chosen{.counts = {.summarized = summarized_files_}};
+  std::vector<Group> groups;
+  for (Leaf& leaf : leaves_) {
+    leaf.chosen = matching(leaf, pruning);
+    const int64_t read = std::ssize(leaf.chosen);
+    chosen.counts += {.read = read, .pruned = leaf.contents.file_count() - read};
+    add_to_groups(leaf, may_use_cache, groups);
   }
-  for (const auto& [leaf, pieces] : groups) {
-    parts.push_back(reads_.emplace_back(pieces, leaf->descriptor, leaf->fields).sql());
+  std::vector<std::string> parts;
+  for (const auto& [leaf, bundle, pieces] : groups) {
+    parts.push_back(reads_.emplace_back(pieces, leaf->descriptor, leaf->fields, bundle).sql());
+    if (bundle) chosen.counts.cached += std::ssize(pieces);
   }
   if (spool_) parts.append_range(spool_->tables());
 

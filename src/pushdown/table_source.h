@@ -6,6 +6,7 @@
 #include "history/scan_point.h"
 #include "model/condition.h"
 #include "pg/relation.h"
+#include "pushdown/file_counts.h"
 #include "table/file_projection.h"
 #include "table/file_read.h"
 
@@ -13,8 +14,13 @@ namespace tarn::pushdown {
 
 struct ChosenFiles {
   std::string sql;  // of the whole table, with columns c<attribute number>
-  int64_t read = 0;
-  int64_t pruned = 0;
+  FileCounts counts;
+};
+
+// Exactly what some files hold.
+struct Summary {
+  int64_t rows = 0;
+  std::map<int, ColumnStats> columns;
 };
 
 class TableSource {
@@ -32,24 +38,42 @@ class TableSource {
 
   [[nodiscard]] ColumnStats stats(int column);
 
-  // Throws a Refusal if a value that the query would read is irregular.
-  [[nodiscard]] ChosenFiles choose(const Condition& pruning);
+  [[nodiscard]] std::vector<ColumnStats> stats_by_file(int column, const Condition& pruning) const;
+  [[nodiscard]] Type type_of(int column) const { return columns_[place_of(column)].field.type; }
+
+  // Of the files whose statistics give the columns' counts exactly, and their bounds where those
+  // are needed. These files are then no longer part of the source.
+  [[nodiscard]] Summary take_summary(const std::map<int, bool>& needs_bounds);
+
+  // Throws a Refusal if a value that the query would read is irregular. The SQL is valid until the
+  // next call.
+  [[nodiscard]] ChosenFiles choose(const Condition& pruning, bool may_use_cache);
 
   // Throws if a chosen file is missing or damaged.
   void check_files() const;
 
  private:
   struct Leaf {
+    Oid table;
     TupleDesc descriptor;       // a copy, in the memory of the translation
     std::vector<Field> fields;  // the leaf's ids, under the names of the query's columns
-    std::vector<Piece> files;
+    Contents contents;          // only files
+    std::vector<Piece> chosen;
+  };
 
-    [[nodiscard]] ColumnStats stats(const Piece& piece, size_t place) const {
-      return stats_in_file(*piece.file(), descriptor, fields[place].id);
-    }
+  // Files that one FROM item reads.
+  struct Group {
+    const Leaf* leaf;
+    std::shared_ptr<const cache::OpenBundle> bundle;
+    std::vector<const Piece*> pieces;
   };
 
   [[nodiscard]] size_t place_of(int column) const;
+  [[nodiscard]] int number_in(const Leaf& leaf, int column) const {
+    return leaf.fields[place_of(column)].id;
+  }
+  [[nodiscard]] std::vector<Piece> matching(const Leaf& leaf, const Condition& pruning) const;
+  static void add_to_groups(const Leaf& leaf, bool may_use_cache, std::vector<Group>& groups);
   void add_pack(const Piece& piece, TupleDesc descriptor, const RowEncoder& encoder);
   void append(const RowEncoder& encoder, const Datum* values, const bool* nulls);
   void hand_over_rows();
@@ -61,6 +85,7 @@ class TableSource {
   std::vector<ColumnStats> row_stats_;
   std::optional<engine::Spool> spool_;
   std::deque<FileRead> reads_;
+  int64_t summarized_files_ = 0;
 };
 
 }  // namespace tarn::pushdown

@@ -7,6 +7,7 @@ extern "C" {
 #include "catalog/contents.h"
 #include "catalog/deletes.h"
 #include "pg/engine_host.h"
+#include "table/file_projection.h"
 #include "table/view.h"
 
 namespace tarn {
@@ -20,7 +21,74 @@ void list_committed(const View& view, Snapshot snapshot, std::vector<Piece>& pie
   }
 }
 
+// The files that were last listed of each generation.
+class KnownFiles {
+ public:
+  std::shared_ptr<const FileSet> list(const View& view, Snapshot snapshot) {
+    const std::optional<int64_t> version = catalog::version_of_files(view.table->id, snapshot);
+    const auto known = sets_.find(*view.generation);
+    if (known != sets_.end() && known->second.first == version) return known->second.second;
+    FileSet::Files files;
+    for (catalog::Stored& stored : catalog::list_files(*view.table, *view.generation, snapshot))
+      files.push_back(std::move(stored.file));
+    auto set = std::make_shared<const FileSet>(std::move(files));
+    if (!version) return set;
+    if (known != sets_.end()) columns_ -= columns_in(*known->second.second);
+    if (columns_ > kMostColumns) *this = {};
+    columns_ += columns_in(*set);
+    sets_[*view.generation] = {*version, set};
+    return set;
+  }
+
+ private:
+  static constexpr size_t kMostColumns = 200'000;  // about 50 MB
+
+  static size_t columns_in(const FileSet& set) {
+    return 1 + (set.files().empty() ? 0 : set.files().size() * set.files().back()->columns.size());
+  }
+
+  std::unordered_map<int64_t, std::pair<int64_t, std::shared_ptr<const FileSet>>> sets_;
+  size_t columns_ = 0;
+};
+
+// Drops the pieces that then show nothing.
+void hide(std::vector<Piece>& pieces, const std::shared_ptr<const IdSet>& hidden) {
+  if (hidden->empty()) return;
+  std::erase_if(pieces, [&](Piece& piece) {
+    const int64_t count = hidden->count_in(piece.ids);
+    if (count > 0) piece.hidden = hidden;
+    return count == piece.ids.size();
+  });
+}
+
+void sort_by_first_id(std::vector<Piece>& pieces) {
+  std::ranges::sort(pieces, {}, [](const Piece& piece) { return piece.ids.first(); });
+}
+
 }  // namespace
+
+int64_t Contents::file_count() const {
+  return std::ssize(committed->files()) + std::ranges::count_if(others, &Piece::file);
+}
+
+ColumnStats Contents::file_stats(TupleDesc descriptor, int number) const {
+  ColumnStats stats = committed->stats(descriptor, number);
+  for (const Piece& piece : others) {
+    if (piece.file() != nullptr) stats.merge(stats_in_file(*piece.file(), descriptor, number));
+  }
+  return stats;
+}
+
+std::vector<Piece> Contents::pieces(const Pruning& pruning) const {
+  std::vector<Piece> kept;
+  for (const auto& file : committed->matching(pruning)) kept.push_back({file->ids, file});
+  hide(kept, hidden);
+  for (const Piece& piece : others) {
+    if (piece.file() == nullptr || pruning.keeps(*piece.file())) kept.push_back(piece);
+  }
+  sort_by_first_id(kept);
+  return kept;
+}
 
 Piece piece_of(const catalog::Stored& stored) {
   if (stored.file) return {stored.file->ids, stored.file};
@@ -66,33 +134,31 @@ std::vector<Piece> list_recently_ended(Relation relation, const View& view, Snap
          std::views::transform(piece_of) | std::ranges::to<std::vector>();
 }
 
-std::vector<Piece> without(std::vector<Piece> pieces, IdSet hidden_ids) {
-  const auto hidden = std::make_shared<const IdSet>(std::move(hidden_ids));
-  if (!hidden->empty()) {
-    std::erase_if(pieces, [&](Piece& piece) {
-      const int64_t count = hidden->count_in(piece.ids);
-      if (count > 0) piece.hidden = hidden;
-      return count == piece.ids.size();
-    });
-  }
-  std::ranges::sort(pieces, {}, [](const Piece& piece) { return piece.ids.first(); });
+std::vector<Piece> without(std::vector<Piece> pieces, IdSet hidden) {
+  hide(pieces, std::make_shared<const IdSet>(std::move(hidden)));
+  sort_by_first_id(pieces);
   return pieces;
 }
 
-std::vector<Piece> list_pieces(Relation relation, Snapshot snapshot, IdSet hidden) {
+Contents list_contents(Relation relation, Snapshot snapshot, IdSet hidden) {
+  static KnownFiles known;
   const View view(relation, snapshot);
-  std::vector<Piece> pieces;
+  Contents contents;
   if (view.table) {
     view.in_catalog([&](Snapshot committed) {
-      list_committed(view, committed, pieces);
+      contents.committed = known.list(view, committed);
+      for (const auto& batch : catalog::list_batches(*view.table, *view.generation, committed))
+        contents.others.push_back(piece_of(batch));
       hidden.add(catalog::list_deletes(*view.generation, committed));
     });
   }
   if (Overlay* overlay = view.overlay()) {
     hidden.add(overlay->deletes().before(view.command));
-    pieces.append_range(overlay->pieces_before(view.command, hidden));
+    contents.others.append_range(overlay->pieces_before(view.command, hidden));
   }
-  return without(std::move(pieces), std::move(hidden));
+  contents.hidden = std::make_shared<const IdSet>(std::move(hidden));
+  hide(contents.others, contents.hidden);
+  return contents;
 }
 
 FileList list_files(Relation relation, Snapshot snapshot) {

@@ -2,14 +2,30 @@
 #pragma once
 
 #include "catalog/contents.h"
+#include "table/file_set.h"
 #include "table/piece.h"
 #include "table/view.h"
 
 namespace tarn {
 
-// Those with a visible row, in the order of their first row ids. See View for the snapshot.
-[[nodiscard]] std::vector<Piece> list_pieces(Relation relation, Snapshot snapshot,
-                                             IdSet hidden = {});
+struct Contents {
+  std::shared_ptr<const FileSet> committed = std::make_shared<FileSet>();
+  std::shared_ptr<const IdSet> hidden = std::make_shared<IdSet>();
+  std::vector<Piece> others;  // each with its own hidden rows
+
+  [[nodiscard]] int64_t file_count() const;
+  // Of all files, with their hidden rows.
+  [[nodiscard]] ColumnStats file_stats(TupleDesc descriptor, int number) const;
+
+  // Those with a visible row, in the order of their first row ids. Only files are pruned.
+  [[nodiscard]] std::vector<Piece> pieces(const Pruning& pruning = {{}, nullptr}) const;
+};
+
+// See View for the snapshot.
+[[nodiscard]] Contents list_contents(Relation relation, Snapshot snapshot, IdSet hidden = {});
+[[nodiscard]] inline std::vector<Piece> list_pieces(Relation relation, Snapshot snapshot) {
+  return list_contents(relation, snapshot).pieces();
+}
 
 [[nodiscard]] Piece piece_of(const catalog::Stored& stored);
 // Hides the ids, drops the pieces that then show nothing, and sorts the rest.

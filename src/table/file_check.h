@@ -1,9 +1,7 @@
 // Makes sure that a data file is the one that was written, before the engine reads it.
 //
-// Parquet pages carry no checksum, so damage can read as other values. A file is summed once after
-// each server start and whenever the file system says that it changed; backends share the verdict.
-// S3 checks a file when it is uploaded and keeps sums of its own, so there the engine is only given
-// the secret.
+// Parquet pages carry no checksum, so damage can read as other values. S3 checks a file when it is
+// uploaded and keeps sums of its own, so there the engine is only given the secret.
 #pragma once
 
 #include "model/data_file.h"

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "sqlgen/literal.h"
 #include "sqlgen/parquet.h"
+#include "storage/uri.h"
 #include "table/file_check.h"
 #include "table/file_projection.h"
 
@@ -28,16 +29,21 @@ std::vector<bool> hidden_positions(const Piece& piece) {
 }  // namespace
 
 FileRead::FileRead(std::span<const Piece* const> pieces, TupleDesc descriptor,
-                   std::span<const Field> fields) {
-  engine::RowMask::Hidden hidden;
+                   std::span<const Field> fields, std::shared_ptr<const cache::OpenBundle> bundle)
+    : pieces_(bundle ? bundle->bundle->manifest().files.size() : pieces.size()),
+      bundle_(std::move(bundle)) {
+  engine::RowMask::Hidden hidden(pieces_.size());
   int64_t rows = 0;
   for (const Piece* piece : pieces) {
+    const size_t index = bundle_ ? *bundle_->bundle->index_of(*piece->file()) : files_.size();
     files_.push_back(piece->file());
-    hidden.push_back(hidden_positions(*piece));
+    pieces_[index] = piece;
+    hidden[index] = hidden_positions(*piece);
     rows += piece->ids.size();
   }
   if (!std::ranges::all_of(hidden, &std::vector<bool>::empty)) mask_.emplace(std::move(hidden));
-  sql_ = sqlgen::read_files(files_, fields, mask_ ? rows * kFilterGuess : rows);
+  sql_ = bundle_ ? bundle_->read(files_, fields)
+                 : sqlgen::read_files(files_, fields, mask_ ? rows * kFilterGuess : rows);
 
   bool has_default = false;
   std::string outputs;
@@ -53,22 +59,25 @@ FileRead::FileRead(std::span<const Piece* const> pieces, TupleDesc descriptor,
              mask_ ? mask_->sql() : "true");
 }
 
-bool FileRead::read_alike(const Piece& a, const Piece& b, std::span<const Field> fields) {
-  const auto source_in = [](const Piece& piece, const Field& field) {
-    const auto found = piece.file()->columns.find(field.id);
-    if (found == piece.file()->columns.end())
+bool FileRead::read_alike(const DataFile& a, const DataFile& b, std::span<const Field> fields) {
+  const auto source_in = [](const DataFile& file, const Field& field) {
+    const auto found = file.columns.find(field.id);
+    if (found == file.columns.end())
       return std::tuple(false, Type{}, std::optional<OutsideColumn>());
     return std::tuple(true, found->second.outside ? found->second.type : Type{},
                       found->second.outside);
   };
-  return a.file()->outside_schema == b.file()->outside_schema &&
+  return a.outside_schema == b.outside_schema &&
          std::ranges::all_of(fields, [&](const Field& field) {
            return source_in(a, field) == source_in(b, field);
          });
 }
 
 void FileRead::check_files() const {
-  for (const DataFile* file : files_) check_file(*file);
+  // The cache must not hide the loss of a file until it is too late for the backups.
+  for (const DataFile* file : files_) {
+    if (!bundle_ || !storage::is_on_s3(file->path)) check_file(*file);
+  }
 }
 
 }  // namespace tarn

@@ -1,0 +1,131 @@
+#include "pushdown/first_rows.h"
+
+#include "convert/bucketing.h"
+#include "pg/nodes.h"
+#include "pushdown/bucket_bounds.h"
+
+namespace tarn::pushdown {
+namespace {
+
+constexpr std::array<Oid, 6> kOrderedTypes{INT2OID, INT4OID,      INT8OID,
+                                           DATEOID, TIMESTAMPOID, TIMESTAMPTZOID};
+
+// All tries together then cost a third more than the last.
+constexpr int64_t kGrowth = 4;
+
+bool is_plain_top_n(const Query& query) {
+  return query.sortClause != NIL && query.limitCount != nullptr &&
+         query.limitOption == LIMIT_OPTION_COUNT && query.setOperations == nullptr &&
+         query.groupingSets == NIL && !query.hasWindowFuncs && !query.hasDistinctOn &&
+         !query.hasTargetSRFs;
+}
+
+// Null for anything but a column of this query, and for one that an outer join can make NULL.
+const Var* own_column(const void* expression) {
+  const auto* column = pg::as<Var>(expression);
+  return IsA(expression, Var) && column->varlevelsup == 0 && column->varattno > 0 &&
+                 column->varnullingrels == nullptr
+             ? column
+             : nullptr;
+}
+
+}  // namespace
+
+std::optional<LeadingKey> LeadingKey::of(const Query* query) {
+  if (!is_plain_top_n(*query)) return std::nullopt;
+  LeadingKey found;
+  found.query_ = query;
+  auto* order = pg::nth<SortGroupClause>(query->sortClause, 0);
+  found.order_ = order;
+  found.key_ = pg::call(get_sortgroupclause_tle, order, query->targetList)->expr;
+  if (const Var* column = own_column(found.key_)) {
+    const RangeTblEntry* entry = rt_fetch(column->varno, query->rtable);
+    if (entry->rtekind == RTE_GROUP)
+      found.key_ = pg::nth<Expr>(entry->groupexprs, column->varattno - 1);
+  }
+  const List* bucket = bucket_arguments(pg::as<Node>(found.key_));
+  found.column_ = own_column(bucket != NIL ? lsecond(bucket) : found.key_);
+  if (found.column_ == nullptr || !std::ranges::contains(kOrderedTypes, found.column_->vartype))
+    return std::nullopt;
+  found.table_ = rt_fetch(found.column_->varno, query->rtable);
+  if (found.table_->rtekind != RTE_RELATION || found.table_->securityQuals != NIL)
+    return std::nullopt;
+  if (bucket == NIL) return found;
+  const Const* any = pg::call(makeNullConst, found.column_->vartype, -1, InvalidOid);
+  return implied_by_bucket(found.condition(any)).empty() ? std::nullopt : std::optional(found);
+}
+
+std::vector<Scalar> LeadingKey::cutoffs(TableSource& source, const Condition& pruning,
+                                        int64_t rows) const {
+  const ColumnStats all = source.stats(column_->varattno);
+  if (all.has_irregular || !all.min || !all.max || (order_->nulls_first && all.nulls > 0))
+    return {};
+
+  // Negated for a descending order, so that the start of the order is lowest.
+  struct Extent {
+    Int128 near;
+    Int128 far;
+    int64_t rows;
+  };
+  const int sign = order_->reverse_sort ? -1 : 1;
+  std::vector<Extent> files;
+  int64_t total = 0;
+  for (const ColumnStats& file : source.stats_by_file(column_->varattno, pruning)) {
+    if (!file.has_values()) continue;
+    const Int128 low = sign * std::get<Int128>(*file.min);
+    const Int128 high = sign * std::get<Int128>(*file.max);
+    files.push_back({std::min(low, high), std::max(low, high), file.rows});
+    total += file.rows;
+  }
+  std::ranges::sort(files, {}, &Extent::near);
+
+  std::vector<Scalar> cutoffs;
+  for (auto next = files.begin(); next != files.end();) {
+    Int128 cutoff = next->far;
+    int64_t enough = 0;
+    for (; next != files.end() && enough < rows; ++next) {
+      cutoff = std::max(cutoff, next->far);
+      enough += next->rows;
+    }
+    int64_t read = 0;
+    for (const Extent& file : files) read += file.near <= cutoff ? file.rows : 0;
+    if (read > total / 2) break;
+    cutoffs.emplace_back(sign * cutoff);
+    rows = read * kGrowth;
+    next = files.begin();
+  }
+  return cutoffs;
+}
+
+// `key <= cutoff` for an ascending order.
+Node* LeadingKey::condition(const Const* cutoff) const {
+  return pg::call([&] {
+    const Oid test = get_negator(get_commutator(order_->sortop));
+    auto* made = pg::as<OpExpr>(
+        make_opclause(test, BOOLOID, false, key_, pg::as<Expr>(cutoff), InvalidOid, InvalidOid));
+    set_opfuncid(made);
+    return pg::as<Node>(made);
+  });
+}
+
+const Query* LeadingKey::narrowed(const Scalar& cutoff) const {
+  const Codec codec = Codec::of(column_->vartype, column_->vartypmod);
+  Column value(codec.type);
+  value.append_integer(std::get<Int128>(cutoff));
+  Node* added = condition(pg::call([&] {
+    return makeConst(column_->vartype, -1, InvalidOid, codec.shape.length, codec.decode(value, 0),
+                     false, true);
+  }));
+  std::vector<Node*> conditions = pg::conjuncts(query_->jointree->quals);
+  conditions.append_range(implied_by_bucket(added));
+  conditions.push_back(added);
+  Node* all = pg::conjunction(conditions);
+  return pg::call([&] {
+    Query* query = makeNode(Query);
+    *query = *query_;
+    query->jointree = makeFromExpr(query_->jointree->fromlist, all);
+    return query;
+  });
+}
+
+}  // namespace tarn::pushdown
