@@ -65,14 +65,14 @@ def with_cache(server, script):
     # From another connection, which prints nothing and skips what this one has locked.
     conninfo = f"{server.conninfo('twin_case')} options='-c lock_timeout=1'"
     fill = [program("psql"), "--no-psqlrc", conninfo, "-c", " ".join(PREWARM_ALL.split())]
+    remove = ["/bin/rm", "-rf", str(cache_folder(server))]
     lines = script.splitlines()
     queries = [number for number, line in enumerate(lines) if line.startswith("SELECT")]
-    for number in queries:
-        if lines[number - 1].rstrip().endswith(";") and number - 1 not in queries:
-            lines[number] = f"\\! {shlex.join(fill)} >/dev/null 2>&1\n{lines[number]}"
+    commands = {number: fill for number in queries if number - 1 not in queries}
     if len(queries) > 1:
-        remove = f"\\! /bin/rm -rf {shlex.quote(str(cache_folder(server)))}"
-        lines[queries[-1]] = lines[queries[-1]].replace("SELECT", f"{remove}\nSELECT", 1)
+        commands[queries[-1]] = remove
+    for number, command in commands.items():
+        lines[number] = f"\\! {shlex.join(command)} >/dev/null 2>&1\n{lines[number]}"
     return "\n".join(lines)
 
 
