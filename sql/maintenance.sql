@@ -36,3 +36,11 @@ CREATE VIEW metastore.stat_progress_maintenance AS
   FROM metastore.maintenance_progress() LEFT JOIN pg_catalog.pg_database d ON d.oid = datid;
 GRANT SELECT ON metastore.stat_progress_maintenance TO PUBLIC;
 
+CREATE FUNCTION metastore.engine_shares()
+  RETURNS TABLE (pid int, datid oid, state text, threads int, memory_bytes bigint)
+  LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_engine_shares';
+
+CREATE VIEW metastore.stat_engines AS
+  SELECT pid, datid, d.datname, state, threads, memory_bytes
+  FROM metastore.engine_shares() LEFT JOIN pg_catalog.pg_database d ON d.oid = datid;
+GRANT SELECT ON metastore.stat_engines TO PUBLIC;

@@ -7,6 +7,7 @@
 #include "metastore/log_filter.h"
 #include "metastore/views.h"
 #include "openmetadata/hooks.h"
+#include "pg/engine_shares.h"
 #include "pg/settings.h"
 #include "pushdown/planner.h"
 #include "timeseries/hooks.h"
@@ -25,6 +26,7 @@ void _PG_init() {
   }
   tarn::openmetadata::define_settings();  // before the prefix is reserved
   tarn::settings::define();
+  tarn::pg::shares::request_ledger();
   tarn::txn::install_callbacks();
   tarn::access::install_object_hook();
   tarn::access::install_utility_hook();

@@ -17,6 +17,7 @@ using namespace std::chrono_literals;
 constexpr auto kPatience = 200ms;
 
 std::atomic<int> abandoned_threads = 0;
+Admission admit = nullptr;
 
 int progress_descriptor() {
   static const int descriptor = [] {
@@ -39,6 +40,8 @@ void announce_progress() { eventfd_write(progress_descriptor(), 1); }
 
 bool has_abandoned_work() { return abandoned_threads > 0; }
 
+void set_admission(Admission admission) { admit = admission; }
+
 struct Driver::State {
   explicit State(std::shared_ptr<Database> opened)
       : database(std::move(opened)), connection(*database) {}
@@ -50,7 +53,9 @@ struct Driver::State {
 };
 
 Driver::Driver(std::shared_ptr<Database> database, Work work, bool may_be_abandoned)
-    : state_(std::make_shared<State>(std::move(database))), may_be_abandoned_(may_be_abandoned) {
+    : permit_(admit != nullptr ? admit(*database) : nullptr),
+      state_(std::make_shared<State>(std::move(database))),
+      may_be_abandoned_(may_be_abandoned) {
   progress_descriptor();  // so that it cannot fail on the thread
   const BlockedSignals inherited_by_the_thread;
   thread_ = std::jthread([state = state_, work = std::move(work)](const std::stop_token& stop) {

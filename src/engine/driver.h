@@ -22,6 +22,10 @@ void announce_progress();
 // Whether a thread may still be in the engine. Then the process must not run static destructors.
 [[nodiscard]] bool has_abandoned_work();
 
+// Is asked before each driver starts, and can wait or throw. The driver keeps what it returns.
+using Admission = std::shared_ptr<void> (*)(const Database& database);
+void set_admission(Admission admission);
+
 class Driver {
  public:
   using Work = std::function<void(Connection&, const std::stop_token&)>;
@@ -41,6 +45,7 @@ class Driver {
  private:
   struct State;
 
+  std::shared_ptr<void> permit_;  // outlasts the work
   std::shared_ptr<State> state_;
   bool may_be_abandoned_;
   std::jthread thread_;

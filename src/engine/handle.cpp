@@ -9,7 +9,7 @@ Error describe(duckdb_error_type type, const char* message) {
     case DUCKDB_ERROR_OUT_OF_MEMORY:
       return {sqlstate::kOutOfMemory, "the lake engine ran out of memory",
               detail.substr(0, detail.find('\n')),
-              "Raise tarn.memory_limit or lower tarn.threads."};
+              "Raise tarn.memory_limit and tarn.total_memory, or lower tarn.threads."};
     case DUCKDB_ERROR_HTTP:
       if (detail.contains("HTTP 404"))
         return {sqlstate::kUndefinedFile, "a lake file is missing", detail};

@@ -1,4 +1,5 @@
-// This backend's engine: opened on first use, under the current settings.
+// This backend's engine: opened on first use, and sized to its share of the server's budget
+// whenever a driver starts and no other lives.
 #pragma once
 
 #include "pg/server.h"

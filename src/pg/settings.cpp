@@ -2,12 +2,12 @@
 
 #include "pg/server.h"
 
-#include <sched.h>
-
 extern "C" {
 #include <utils/guc.h>
 #include <utils/plancache.h>
 }
+
+#include "base/machine.h"
 
 namespace tarn::settings {
 namespace {
@@ -28,6 +28,9 @@ int write_buffer_kilobytes;
 int memory_limit_kilobytes;
 int thread_count;
 int cache_size_megabytes;
+int total_thread_count;
+int total_memory_megabytes;
+int share_timeout;
 char* default_storage_name;
 char* admin_role_name;
 int min_storage_megabytes;
@@ -103,6 +106,18 @@ void define_metastore_settings() {
                              nullptr);
 }
 
+void define_budget_settings() {
+  DefineCustomIntVariable("tarn.total_threads", "Sets the threads that all engines share.",
+                          "0 uses every core.", &total_thread_count, 0, 0, 65'536, PGC_SIGHUP, 0,
+                          nullptr, nullptr, nullptr);
+  DefineCustomIntVariable("tarn.total_memory", "Sets the memory that all engines share.",
+                          "0 uses half of what shared_buffers leaves.", &total_memory_megabytes, 0,
+                          0, INT_MAX, PGC_SIGHUP, GUC_UNIT_MB, nullptr, nullptr, nullptr);
+  DefineCustomIntVariable("tarn.share_timeout", "Sets how long a statement waits for free memory.",
+                          "It then runs beyond tarn.total_memory.", &share_timeout, 10'000, 0,
+                          INT_MAX, PGC_SUSET, GUC_UNIT_MS, nullptr, nullptr, nullptr);
+}
+
 }  // namespace
 
 Pushdown pushdown() { return static_cast<Pushdown>(pushdown_level); }
@@ -111,11 +126,19 @@ size_t write_buffer_bytes() { return static_cast<size_t>(write_buffer_kilobytes)
 int64_t memory_limit_bytes() { return int64_t{memory_limit_kilobytes} * 1024; }
 
 int threads() {
-  if (thread_count > 0) return thread_count;
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) != 0) return kMostAutomaticThreads;
-  return std::min(CPU_COUNT(&cores), kMostAutomaticThreads);
+  return thread_count > 0 ? thread_count : std::min(machine::cores(), kMostAutomaticThreads);
 }
+
+int total_threads() { return total_thread_count > 0 ? total_thread_count : machine::cores(); }
+
+int64_t total_memory_bytes() {
+  constexpr int64_t kLeast = int64_t{16} << 20U;
+  const int64_t automatic = (machine::memory_bytes() - (int64_t{NBuffers} * BLCKSZ)) / 2;
+  return std::max(total_memory_megabytes > 0 ? int64_t{total_memory_megabytes} << 20U : automatic,
+                  kLeast);
+}
+
+int share_timeout_milliseconds() { return share_timeout; }
 
 std::string default_storage() {
   return *default_storage_name != '\0' ? default_storage_name : "default";
@@ -135,6 +158,7 @@ std::optional<Moment> as_of() { return as_of_moment; }
 
 void define() {
   define_metastore_settings();
+  define_budget_settings();
   DefineCustomEnumVariable(
       "tarn.pushdown", "Sets how much of a query on lake tables runs in the engine.",
       "\"on\" allows joins and aggregates, \"scan\" only filters, \"off\" nothing.",
@@ -149,12 +173,12 @@ void define() {
       "A second buffer of this size is being written meanwhile.", &write_buffer_kilobytes,
       64 * kKilobytesPerMegabyte, 64, 1024 * kKilobytesPerMegabyte, PGC_USERSET, GUC_UNIT_KB,
       nullptr, nullptr, nullptr);
-  DefineCustomIntVariable("tarn.memory_limit", "Sets the memory of each backend's engine.",
+  DefineCustomIntVariable("tarn.memory_limit", "Sets the most memory of each backend's engine.",
                           "A query that needs more spills to disk or fails.",
                           &memory_limit_kilobytes, 1024 * kKilobytesPerMegabyte,
                           16 * kKilobytesPerMegabyte, INT_MAX, PGC_SUSET, GUC_UNIT_KB, nullptr,
                           nullptr, nullptr);
-  DefineCustomIntVariable("tarn.threads", "Sets the threads of each backend's engine.",
+  DefineCustomIntVariable("tarn.threads", "Sets the most threads of each backend's engine.",
                           "0 uses every core, up to 8.", &thread_count, 0, 0, 1024, PGC_SUSET, 0,
                           nullptr, nullptr, nullptr);
   DefineCustomIntVariable("tarn.cache_size", "Sets the disk space for fast copies of lake files.",

@@ -16,6 +16,9 @@ enum class Pushdown : uint8_t { Off, Scan, On };
 [[nodiscard]] int64_t memory_limit_bytes();
 [[nodiscard]] int threads();
 [[nodiscard]] int64_t cache_size_bytes();
+[[nodiscard]] int total_threads();
+[[nodiscard]] int64_t total_memory_bytes();
+[[nodiscard]] int share_timeout_milliseconds();
 
 [[nodiscard]] std::string default_storage();
 [[nodiscard]] std::string admin_role();
