@@ -16,6 +16,12 @@ BEGIN
         LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_compact';
       CREATE FUNCTION metastore.prewarm(t %1$s) RETURNS bigint
         LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_prewarm';
+      CREATE FUNCTION metastore.set_sort_key(t %1$s, columns text) RETURNS void
+        LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_set_sort_key';
+      CREATE FUNCTION metastore.set_sort_key(t %1$s, columns text[]) RETURNS void
+        LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_set_sort_key';
+      CREATE FUNCTION metastore.sort_key(t %1$s) RETURNS text[]
+        LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'tarn_sort_key';
       CREATE FUNCTION metastore.files(t %1$s)
         RETURNS TABLE (table_name regclass, data_file_id bigint, path text, record_count bigint,
                        file_size_bytes bigint, deleted_count bigint)

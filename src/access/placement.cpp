@@ -11,6 +11,7 @@ extern "C" {
 #include "pg/admin.h"
 #include "pg/nodes.h"
 #include "table/generation.h"
+#include "table/partition_sort.h"
 #include "txn/changes.h"
 
 namespace tarn::access {
@@ -64,7 +65,12 @@ void check_label(const ObjectAddress& object, const char* label) {
                 "only lake tables and their columns take a label for tarn");
   }
   if (object.objectSubId != 0) {
-    if (catalog::parse_column_label(label) == catalog::parse_column_label(before)) return;
+    const catalog::ColumnLabel wanted = catalog::parse_column_label(label);
+    if (wanted.sort_key) {
+      const pg::OpenRelation table(object.objectId, NoLock);
+      require_sortable(*TupleDescAttr(table->rd_att, object.objectSubId - 1));
+    }
+    if (wanted.partition_key == catalog::parse_column_label(before).partition_key) return;
   } else {
     const catalog::Placement wanted = catalog::parse_table_label(label);
     if (wanted == catalog::parse_table_label(before)) return;

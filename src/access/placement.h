@@ -1,4 +1,5 @@
-// Keeps a table's storage and Hive keys, which are labels, true to what can be done with it.
+// Keeps a table's storage, Hive keys and sort key, which are labels, true to what can be done with
+// it.
 #pragma once
 
 #include "pg/server.h"

@@ -12,10 +12,12 @@ extern "C" {
 #include <storage/smgr.h>
 }
 
+#include "access/cluster.h"
 #include "history/scan_point.h"
 #include "pg/relation.h"
 #include "table/contents.h"
 #include "table/generation.h"
+#include "table/key_order.h"
 #include "table/overlays.h"
 #include "table/table_scan.h"
 #include "txn/changes.h"
@@ -66,16 +68,27 @@ void copy_rows(Relation from, Relation to) {
   const pg::FreshSnapshot snapshot;
   TupleTableSlot* slot = pg::call(table_slot_create, from, nullptr);
   const CommandId command = pg::call(GetCurrentCommandId, true);
-  for (TableScan scan(from->rd_id, list_pieces(from, nullptr)); scan.advance(true);) {
-    pg::check_for_interrupts();
-    scan.read(slot);
-    overlays::insert(to, {&slot, 1}, command);
+  if (is_being_sorted(from)) {
+    scan_in_key_order(from, list_pieces(from, nullptr), [&](const TupleTableSlot* row) {
+      ExecClearTuple(slot);
+      std::copy_n(row->tts_values, from->rd_att->natts, slot->tts_values);
+      std::copy_n(row->tts_isnull, from->rd_att->natts, slot->tts_isnull);
+      ExecStoreVirtualTuple(slot);
+      overlays::insert(to, {&slot, 1}, command);
+    });
+  } else {
+    for (TableScan scan(from->rd_id, list_pieces(from, nullptr)); scan.advance(true);) {
+      pg::check_for_interrupts();
+      scan.read(slot);
+      overlays::insert(to, {&slot, 1}, command);
+    }
   }
   pg::call(ExecDropSingleTupleTableSlot, slot);
+  pg::call(table_finish_bulk_insert, to, 0);
 }
 
-// For VACUUM FULL and CLUSTER. The rows stay where they are, so that older snapshots still see
-// them.
+// For VACUUM FULL and CLUSTER. Unless they are to be sorted, the rows stay where they are, so that
+// older snapshots still see them.
 void copy_for_cluster(Relation from, Relation to, Relation /*index*/, bool /*use_sort*/,
                       TransactionId /*oldest_xmin*/, TransactionId* frozen_xid,
                       MultiXactId* frozen_multixact, double* rows, double* /*removed_rows*/,
@@ -86,7 +99,7 @@ void copy_for_cluster(Relation from, Relation to, Relation /*index*/, bool /*use
     *rows = static_cast<double>(estimate_rows(from));
     // PostgreSQL is about to forget the defaults that columns were added with.
     const TupleConstr* constraints = from->rd_att->constr;
-    if (constraints != nullptr && constraints->missing != nullptr) {
+    if (is_being_sorted(from) || (constraints != nullptr && constraints->missing != nullptr)) {
       copy_rows(from, to);
     } else {
       copy_generation(from, to);

@@ -12,6 +12,7 @@ extern "C" {
 #include <tcop/utility.h>
 }
 
+#include "access/cluster.h"
 #include "access/database_copy.h"
 #include "access/placement.h"
 #include "access/proxy_grants.h"
@@ -85,6 +86,7 @@ void on_utility(PlannedStmt* planned, const char* text, bool is_read_only,
     pg::entry([&] { redirect_to_tables(pg::as<GrantStmt>(planned->utilityStmt)); });
   }
   pg::entry([&] { check_placement_before(planned->utilityStmt); });
+  if (pg::entry([&] { return cluster_by_sort_key(planned->utilityStmt); })) return;
   // CALL and DO can end the transaction, and free their own statement with it.
   Node* statement = planned->utilityStmt;
   const bool is_watched = table_defined_by(statement) != nullptr || IsA(statement, CreatedbStmt) ||

@@ -27,6 +27,7 @@ inline constexpr std::string_view kUndefinedObject = "42704";
 inline constexpr std::string_view kDuplicateObject = "42710";
 inline constexpr std::string_view kDatatypeMismatch = "42804";
 inline constexpr std::string_view kWrongObjectType = "42809";
+inline constexpr std::string_view kUndefinedFunction = "42883";
 inline constexpr std::string_view kUndefinedTable = "42P01";
 inline constexpr std::string_view kDuplicateSchema = "42P06";
 inline constexpr std::string_view kDuplicateTable = "42P07";

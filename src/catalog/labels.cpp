@@ -18,6 +18,7 @@ namespace {
 
 constexpr const char* kStorageKey = "storage";
 constexpr const char* kPartitionKey = "partition_key";
+constexpr const char* kSortKey = "sort_key";
 
 void set_label(const ObjectAddress& object, const char* key, const std::string& value) {
   pg::call(SetSecurityLabel, &object, kLabelProvider, pg::format_json({{key, value}}).c_str());
@@ -34,7 +35,8 @@ void set_table_label(Oid table, const Placement& placement) {
 
 [[noreturn]] void fail_label() {
   throw Error(sqlstate::kInvalidParameterValue, "invalid security label for tarn",
-              R"(A table takes {"storage": NAME}, and a column {"partition_key": INDEX}.)");
+              R"(A table takes {"storage": NAME}, and a column {"partition_key": INDEX}, )"
+              R"({"sort_key": INDEX} or both.)");
 }
 
 const std::string& only_value(const pg::JsonObject& members, const char* key) {
@@ -95,12 +97,19 @@ Placement parse_table_label(const char* label) {
   return {only_value(members, kStorageKey), {}, has_empty_indexes};
 }
 
-std::optional<int> parse_column_label(const char* label) {
-  if (label == nullptr) return std::nullopt;
-  const std::string index =
-      only_value(pg::parse_json(label).value_or(pg::JsonObject{}), kPartitionKey);
-  if (index.size() > 4 || index.find_first_not_of("0123456789") != std::string::npos) fail_label();
-  return std::stoi(index);
+ColumnLabel parse_column_label(const char* label) {
+  if (label == nullptr) return {};
+  ColumnLabel parsed;
+  for (const auto& [key, index] : pg::parse_json(label).value_or(pg::JsonObject{})) {
+    std::optional<int>& place = key == kSortKey ? parsed.sort_key : parsed.partition_key;
+    if ((key != kSortKey && key != kPartitionKey) || place || index.empty() || index.size() > 4 ||
+        index.find_first_not_of("0123456789") != std::string::npos) {
+      fail_label();
+    }
+    place = std::stoi(index);
+  }
+  if (!parsed.partition_key && !parsed.sort_key) fail_label();
+  return parsed;
 }
 
 bool is_kept_empty(Relation index) {
@@ -112,15 +121,19 @@ bool is_kept_empty(Relation index) {
 
 Placement placement_of(Oid table) {
   Placement placement;
-  std::set<std::pair<std::optional<int>, int>> keys;
+  std::set<std::pair<int, int>> keys;
+  std::set<std::pair<int, int>> sort_key;
   for (const auto& [column, label] : labels_of(table)) {
     if (column == 0) {
       placement = parse_table_label(label.c_str());
-    } else {
-      keys.emplace(parse_column_label(label.c_str()), column);
+      continue;
     }
+    const ColumnLabel places = parse_column_label(label.c_str());
+    if (places.partition_key) keys.emplace(*places.partition_key, column);
+    if (places.sort_key) sort_key.emplace(*places.sort_key, column);
   }
   placement.partition_keys.assign_range(keys | std::views::values);
+  placement.sort_key.assign_range(sort_key | std::views::values);
   return placement;
 }
 
@@ -136,8 +149,17 @@ void set_placement(Oid table, const Placement& placement) {
   forget_placement(table);
   if (placement.storage != kDefaultStorage || placement.has_empty_indexes)
     set_table_label(table, placement);
-  for (int index = 0; const int column : placement.partition_keys) {
-    set_label({RelationRelationId, table, column}, kPartitionKey, std::to_string(index++));
+  std::map<int, pg::JsonObject> labels;
+  const auto add = [&](const char* key, std::span<const int> columns) {
+    for (int index = 0; const int column : columns) {
+      labels[column].emplace_back(key, std::to_string(index++));
+    }
+  };
+  add(kPartitionKey, placement.partition_keys);
+  add(kSortKey, placement.sort_key);
+  for (const auto& [column, members] : labels) {
+    const ObjectAddress object{RelationRelationId, table, column};
+    pg::call(SetSecurityLabel, &object, kLabelProvider, pg::format_json(members).c_str());
   }
   pg::call(CommandCounterIncrement);
 }

@@ -4,7 +4,7 @@
 //
 //   on a table     {"storage": "big"}
 //                  {"storage": "default", "indexes": "empty"}    a cold chunk
-//   on a column    {"partition_key": "0"}
+//   on a column    {"partition_key": "0", "sort_key": "1"}    either or both, with its place
 //   on a view      {"view": "all columns"}    it was made by create_view, and follows its table
 //   on a database  {"storages": "outside"}    some table is on a storage other than the default
 #pragma once
@@ -25,8 +25,14 @@ struct Placement {
   std::vector<int> partition_keys;  // attribute numbers
   // Indexes that enforce nothing are built empty and never read: sorted files do their work.
   bool has_empty_indexes = false;
+  std::vector<int> sort_key;  // attribute numbers
 
   bool operator==(const Placement&) const = default;
+};
+
+struct ColumnLabel {
+  std::optional<int> partition_key;
+  std::optional<int> sort_key;
 };
 
 [[nodiscard]] Placement placement_of(Oid table);
@@ -38,7 +44,7 @@ void forget_placement(Oid table);
 
 // What one label says, or the lack of one (null). These throw if it is malformed.
 [[nodiscard]] Placement parse_table_label(const char* label);
-[[nodiscard]] std::optional<int> parse_column_label(const char* label);
+[[nodiscard]] ColumnLabel parse_column_label(const char* label);
 
 [[nodiscard]] bool is_kept_empty(Relation index);
 

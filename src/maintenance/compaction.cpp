@@ -3,6 +3,7 @@
 #include "base/weak_list.h"
 #include "catalog/deletes.h"
 #include "catalog/generations.h"
+#include "maintenance/key_ranges.h"
 #include "pg/lock_waits.h"
 #include "pg/progress.h"
 #include "pg/settings.h"
@@ -14,8 +15,6 @@
 
 namespace tarn::maintenance {
 namespace {
-
-using Group = std::vector<catalog::Stored>;  // rewritten together
 
 // A step that yields ends this many batches at most, since other commits wait meanwhile.
 constexpr size_t kBatchesPerStep = 20'000;
@@ -76,15 +75,21 @@ Group choose_batches(const View& view, const Policy& policy) {
   return batches;
 }
 
-// A group for each Hive partition. `is_joined` says that flushed rows go into the same files.
-std::vector<Group> choose_files(const View& view, const Policy& policy, const IdSet& deleted,
-                                bool is_joined) {
+using Partitions = std::map<PartitionValues, Group>;
+
+Partitions list_due_files(const View& view, const Policy& policy) {
   Group files = catalog::list_files(*view.table, *view.generation, GetActiveSnapshot());
   leave_out_pending(files, *view.generation);
-  std::map<PartitionValues, Group> partitions;
+  Partitions partitions;
   for (const catalog::Stored& each : files) {
     if (each.span.begin <= policy.files_due_by) partitions[each.file->partition].push_back(each);
   }
+  return partitions;
+}
+
+// A group for each Hive partition. `is_joined` says that flushed rows go into the same files.
+std::vector<Group> choose_files(const Partitions& partitions, const Policy& policy,
+                                const IdSet& deleted, bool is_joined) {
   const auto buffer = static_cast<int64_t>(settings::write_buffer_bytes());
   int64_t room = policy.yields ? kBuffersPerStep * buffer : INT64_MAX;
   std::vector<Group> groups;
@@ -106,39 +111,70 @@ std::vector<Group> choose_files(const View& view, const Policy& policy, const Id
   return groups;
 }
 
-std::vector<Group> choose(const View& view, const Policy& policy, const IdSet& deleted) {
+std::vector<Merge> choose(const View& view, const Policy& policy, const IdSet& deleted,
+                          const RangePlanner& ranges) {
   Group batches = choose_batches(view, policy);
   const bool is_joined = !batches.empty() && policy.effort == Effort::Full;
-  if (!policy.effort || (!batches.empty() && !is_joined)) {
-    return std::vector<Group>(batches.empty() ? 0 : 1, batches);
+  std::vector<Merge> merges;
+  if (policy.effort && (batches.empty() || is_joined)) {
+    Partitions partitions = list_due_files(view, policy);
+    // As a routine, this would rewrite the whole table after every load.
+    if (policy.effort == Effort::Full) {
+      for (Group& files : partitions | std::views::values) {
+        merges.append_range(ranges.take_overlapping(files));
+      }
+    }
+    for (Group& group : choose_files(partitions, policy, deleted, is_joined)) {
+      if (is_joined) {
+        batches.append_range(group);
+      } else {
+        merges.push_back(ranges.plan(std::move(group)));
+      }
+    }
   }
-  std::vector<Group> groups = choose_files(view, policy, deleted, is_joined);
-  if (!is_joined) return groups;
-  batches.append_range(groups | std::views::join);
-  return std::vector<Group>(1, batches);
+  if (!batches.empty()) merges.push_back(ranges.plan(std::move(batches)));
+  return merges;
 }
 
-void write_files(Relation relation, const Policy& policy, std::span<const Group> groups,
+// To be called for each row. Now and then it looks whether to give way.
+std::function<void()> make_tick(Relation relation, const Policy& policy) {
+  return [relation, yields = policy.yields, rows = int64_t{0}]() mutable {
+    if (yields && ++rows % kRowsBetweenLooks == 0 && is_in_the_way(relation)) pg::give_way();
+  };
+}
+
+void write_files(Relation relation, const Policy& policy, std::span<const Merge> merges,
                  Move& move) {
   IdSet all;
   for (const catalog::Stored& each : move.ended) all.add(piece_of(each).ids);
   move.dropped = move.dropped.among(all);
   pg::Progress progress(policy.command, relation->rd_id, all.size() - move.dropped.size());
-  int64_t rows = 0;
+  const std::function<void()> tick = make_tick(relation, policy);
   const auto after_each_row = [&] {
     progress.advance();
-    if (policy.yields && ++rows % kRowsBetweenLooks == 0 && is_in_the_way(relation)) pg::give_way();
+    tick();
   };
-  for (const Group& group : groups) {
-    std::vector<Piece> pieces{std::from_range, group | std::views::transform(piece_of)};
+  for (const Merge& merge : merges) {
+    std::vector<Piece> pieces{std::from_range, merge.sources | std::views::transform(piece_of)};
     IdSet hidden = move.dropped.among(visible_ids(pieces));
-    for (const auto& writer : rewrite_rows({.relation = relation,
-                                            .pieces = without(std::move(pieces), std::move(hidden)),
-                                            .after_each_row = after_each_row})) {
-      move.added.push_back(writer->finish());
-      if (RelationIsPermanent(relation)) new_files::log(writer->finish()->path);
-    }
+    pieces = without(std::move(pieces), std::move(hidden));
+    const auto write = [&](const RowIds* one_file) {
+      for (const auto& writer : rewrite_rows({.relation = relation,
+                                              .pieces = pieces,
+                                              .one_file = one_file,
+                                              .after_each_row = after_each_row})) {
+        move.added.push_back(writer->finish());
+        if (RelationIsPermanent(relation)) new_files::log(writer->finish()->path);
+      }
+    };
+    if (merge.files.empty()) write(nullptr);
+    for (const RowIds& ids : merge.files) write(&ids);
     if (policy.yields && is_in_the_way(relation)) pg::give_way();
+  }
+  int64_t missing = all.size() - move.dropped.size();
+  for (const auto& file : move.added) missing -= file->rows();
+  if (missing != 0) {
+    throw Error(sqlstate::kInternalError, fmt("compaction lost count of {}", move.table_name));
   }
 }
 
@@ -153,16 +189,17 @@ bool compact(Relation relation, const Policy& policy) {
   const auto move = std::make_shared<Move>(policy.command, pg::qualified_name(relation->rd_id),
                                            *view.table, *view.generation);
   move->dropped = catalog::list_deletes(move->generation, now.get());
-  const std::vector<Group> groups = choose(view, policy, move->dropped);
-  if (groups.empty() &&
+  const RangePlanner ranges(relation, move->dropped, make_tick(relation, policy));
+  const std::vector<Merge> merges = choose(view, policy, move->dropped, ranges);
+  if (merges.empty() &&
       (policy.effort != Effort::Routine ||
        catalog::count_mergeable_deletes(move->generation, now.get()) < kManyDeleteRecords)) {
     return false;
   }
   if (policy.yields && owner_of(view.table->storage) != Owner::ThisDatabase) return false;
   require_ownership(view.table->storage);
-  move->ended.assign_range(groups | std::views::join);
-  write_files(relation, policy, groups, *move);
+  move->ended.assign_range(merges | std::views::transform(&Merge::sources) | std::views::join);
+  write_files(relation, policy, merges, *move);
   pending_moves.add(move);
   txn::defer([move](catalog::SnapshotRun& run) { move->publish(run); });
   return true;

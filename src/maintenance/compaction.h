@@ -1,4 +1,4 @@
-// Moves rows from inlined batches and from small or thinned files into new files.
+// Moves rows from inlined batches and from small, thinned or overlapping files into new files.
 //
 // Rows keep their ids, so indexes stay right and concurrent deletes still hit them: no reader or
 // writer is locked out. The new files replace the old at commit.

@@ -4,32 +4,16 @@
 #include "maintenance/retention.h"
 #include "maintenance/verification.h"
 #include "metastore/names.h"
-#include "pg/nodes.h"
 #include "pg/progress.h"
 #include "table/cleanup.h"
 #include "table/contents.h"
 
 extern "C" {
 #include <catalog/pg_authid.h>
-#include <catalog/pg_inherits.h>
 }
 
 namespace tarn::metastore {
 namespace {
-
-// The table, or those of its partitions that are lake tables.
-void for_each_lake_table(Oid table, const std::function<void(Relation)>& visit) {
-  const bool is_partitioned = pg::call(get_rel_relkind, table) == RELKIND_PARTITIONED_TABLE;
-  const List* tables = pg::call([&] {
-    return is_partitioned ? find_all_inheritors(table, AccessShareLock, nullptr)
-                          : list_make1_oid(table);
-  });
-  for (const Oid each : pg::oids(tables)) {
-    if (is_partitioned && !pg::is_lake_table(each)) continue;
-    lock_lake_table(each, AccessShareLock);
-    visit(pg::OpenRelation(each, NoLock).get());
-  }
-}
 
 void run_compaction(const Call& call, std::optional<Effort> effort) {
   call.require_writable();

@@ -2,6 +2,7 @@
 
 extern "C" {
 #include <catalog/objectaddress.h>
+#include <catalog/pg_inherits.h>
 #include <catalog/pg_namespace.h>
 #include <utils/rls.h>
 #include <utils/varlena.h>
@@ -11,6 +12,7 @@ extern "C" {
 #include "catalog/tables.h"
 #include "pg/memory.h"
 #include "pg/nodes.h"
+#include "pg/relation.h"
 
 namespace tarn::metastore {
 namespace {
@@ -94,6 +96,19 @@ void lock_lake_table(Oid table, LOCKMODE mode) {
   }
 }
 
+void for_each_lake_table(Oid table, const std::function<void(Relation)>& visit) {
+  const bool is_partitioned = pg::call(get_rel_relkind, table) == RELKIND_PARTITIONED_TABLE;
+  const List* tables = pg::call([&] {
+    return is_partitioned ? find_all_inheritors(table, AccessShareLock, nullptr)
+                          : list_make1_oid(table);
+  });
+  for (const Oid each : pg::oids(tables)) {
+    if (is_partitioned && !pg::is_lake_table(each)) continue;
+    lock_lake_table(each, AccessShareLock);
+    visit(pg::OpenRelation(each, NoLock).get());
+  }
+}
+
 void require_privilege(Oid table, AclMode privilege) {
   pg::call([&] {
     aclcheck_error(pg_class_aclcheck(table, GetUserId(), privilege), OBJECT_TABLE,
@@ -101,9 +116,13 @@ void require_privilege(Oid table, AclMode privilege) {
   });
 }
 
-void require_owner_or_admin(Oid table) {
-  if (pg::is_admin() || pg::call(object_ownercheck, RelationRelationId, table, GetUserId())) return;
+void require_owner(Oid table) {
+  if (pg::call(object_ownercheck, RelationRelationId, table, GetUserId())) return;
   pg::call(aclcheck_error, ACLCHECK_NOT_OWNER, OBJECT_TABLE, pg::call(get_rel_name, table));
+}
+
+void require_owner_or_admin(Oid table) {
+  if (!pg::is_admin()) require_owner(table);
 }
 
 void require_all_rows(Oid table) {

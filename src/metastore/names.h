@@ -26,8 +26,11 @@ struct TableName {
 
 // Throws if the table has gone meanwhile, or is hidden.
 void lock_lake_table(Oid table, LOCKMODE mode);
+// The table, or those of its partitions that are lake tables.
+void for_each_lake_table(Oid table, const std::function<void(Relation)>& visit);
 
 void require_privilege(Oid table, AclMode privilege);
+void require_owner(Oid table);
 void require_owner_or_admin(Oid table);
 // Throws if a policy keeps the caller from some rows.
 void require_all_rows(Oid table);

@@ -1,6 +1,8 @@
 #include "model/merge_plan.h"
 
 #include <algorithm>
+#include <numeric>
+#include <tuple>
 
 #include "base/decimal.h"
 
@@ -43,6 +45,24 @@ std::vector<size_t> plan_merge(std::span<const MergeCandidate> files, int64_t bu
   if (chosen.size() + small.size() > 1) chosen.append_range(small);
   std::ranges::sort(chosen);
   return chosen;
+}
+
+std::vector<std::vector<size_t>> overlapping_sets(std::span<const KeyBounds> files) {
+  std::vector<size_t> order(files.size());
+  std::ranges::iota(order, 0);
+  std::ranges::sort(order, [&](size_t a, size_t b) {
+    return std::tie(files[a].min, files[a].max) < std::tie(files[b].min, files[b].max);
+  });
+  std::vector<std::vector<size_t>> sets;
+  const Scalar* reach = nullptr;
+  for (const size_t index : order) {
+    const KeyBounds& file = files[index];
+    if (reach == nullptr || file.min >= *reach) sets.emplace_back();
+    sets.back().push_back(index);
+    if (reach == nullptr || file.max > *reach) reach = &file.max;
+  }
+  std::erase_if(sets, [](const std::vector<size_t>& set) { return set.size() < 2; });
+  return sets;
 }
 
 }  // namespace tarn

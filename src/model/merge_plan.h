@@ -5,6 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "model/scalar.h"
+
 namespace tarn {
 
 struct MergeCandidate {
@@ -24,5 +26,14 @@ enum class Effort : uint8_t {
 // Indexes into `files`. A file is small below half of `buffer_bytes`, which no full one is.
 [[nodiscard]] std::vector<size_t> plan_merge(std::span<const MergeCandidate> files,
                                              int64_t buffer_bytes, Effort effort);
+
+struct KeyBounds {
+  Scalar min;
+  Scalar max;
+};
+
+// Indexes into `files`, in sets of two or more that overlap among themselves and with no other.
+// Files that only meet in one value do not overlap.
+[[nodiscard]] std::vector<std::vector<size_t>> overlapping_sets(std::span<const KeyBounds> files);
 
 }  // namespace tarn

@@ -22,7 +22,8 @@ void FileSeries::add(RowId id, const Datum* values, const bool* nulls) {
   if (!rows_) rows_ = encoder_.new_batch();
   encoder_.append(*rows_, values, nulls);
   next_.ids.append({id, 1});
-  if (is_full(*rows_, options_) || rows_->memory() > settings::write_buffer_bytes()) cut();
+  const size_t most = settings::write_buffer_bytes() * (allows_larger_files_ ? 2 : 1);
+  if (rows_->memory() > most || (!allows_larger_files_ && is_full(*rows_, options_))) cut();
 }
 
 void FileSeries::cut() {
@@ -42,32 +43,38 @@ FileWriters FileSeries::finish() {
 FileWriters rewrite_rows(Rewrite rewrite) {
   const Oid table = owner_of(rewrite.relation);
   TupleDesc descriptor = rewrite.relation->rd_att;
-  const std::vector<int> keys = catalog::placement_of(table).partition_keys;
+  const catalog::Placement placement = catalog::placement_of(table);
+  const std::vector<int>& keys = placement.partition_keys;
+  const std::vector<int> sort_key = rewrite.new_ids ? placement.sort_key : std::vector<int>();
   const auto reserve = [&](const PartitionValues& values) {
     return new_files::reserve(table, hive_folders(descriptor, keys, values));
   };
   FileSeries files(descriptor, reserve, rewrite.options);
+  if (rewrite.one_file != nullptr) files.allow_larger_files();
   std::optional<PartitionSort> sort;
-  if (!keys.empty()) sort.emplace(descriptor, keys);
+  if (!keys.empty() || !sort_key.empty()) sort.emplace(descriptor, keys, sort_key);
 
   const pg::VirtualSlot row(descriptor);
-  RowIds ids;
-  for (TableScan scan(table, std::move(rewrite.pieces)); scan.advance(true);) {
-    scan.read(row.get());
-    if (sort) {
-      sort->add(scan.id(), row.get());
-    } else {
-      files.add(scan.id(), row->tts_values, row->tts_isnull);
+  const RowIds all({0, INT64_MAX});
+  TableScan scan(table, std::move(rewrite.pieces));
+  for (const Run& run : (rewrite.one_file != nullptr ? rewrite.one_file : &all)->runs()) {
+    for (scan.restart(run); scan.advance(true);) {
+      scan.read(row.get());
+      if (sort) {
+        sort->add(scan.id(), row.get());
+      } else {
+        files.add(scan.id(), row->tts_values, row->tts_isnull);
+      }
+      if (rewrite.after_each_row) rewrite.after_each_row();
     }
-    if (rewrite.may_renumber) ids.append({scan.id(), 1});
-    if (rewrite.after_each_row) rewrite.after_each_row();
   }
   if (!sort) return files.finish();
   int64_t position = 0;
   sort->drain([&](PartitionValues values) { files.begin_partition(std::move(values)); },
               [&](RowId id, const TupleTableSlot* sorted) {
-                files.add(rewrite.may_renumber ? ids.at(position++) : id, sorted->tts_values,
-                          sorted->tts_isnull);
+                if (rewrite.new_ids) id = rewrite.new_ids->at(position++);
+                files.add(id, sorted->tts_values, sorted->tts_isnull);
+                if (rewrite.on_new_id) rewrite.on_new_id(id, sorted);
               });
   return files.finish();
 }

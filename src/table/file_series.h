@@ -15,6 +15,9 @@ class FileSeries {
 
   FileSeries(TupleDesc descriptor, Reserve reserve, WriteOptions options = {});
 
+  // Lets a file grow to twice the usual size before it ends.
+  void allow_larger_files() { allows_larger_files_ = true; }
+
   // The rows that follow go to new files, with these values.
   void begin_partition(PartitionValues values);
   // Ids must rise within a partition.
@@ -31,15 +34,19 @@ class FileSeries {
   std::shared_ptr<Batch> rows_;
   DataFile next_;
   FileWriters writers_;
+  bool allows_larger_files_ = false;
 };
 
 struct Rewrite {
   Relation relation;
   std::vector<Piece> pieces;
   WriteOptions options;
-  // Hands out the same ids in the new order of the rows, so that each file has few runs. Only for
-  // rows that nothing refers to.
-  bool may_renumber = false;
+  // These ids are handed out in the new order of the rows, which is then also that of the sort key,
+  // and each file has few runs. Only for rows that nothing else refers to.
+  std::optional<RowIds> new_ids;
+  std::function<void(RowId, const TupleTableSlot*)> on_new_id;
+  // Only these rows, which are meant for one file.
+  const RowIds* one_file = nullptr;
   std::function<void()> after_each_row;
 };
 

@@ -3,6 +3,8 @@
 #include "pg/settings.h"
 #include "table/file_series.h"
 #include "table/generation.h"
+#include "table/index_entries.h"
+#include "table/key_order.h"
 #include "table/new_files.h"
 #include "table/overlays.h"
 #include "table/row_cache.h"
@@ -250,26 +252,55 @@ void Overlay::rewrite_without_aborted_rows(Relation relation, Segment& segment) 
   std::exchange(segment.writer, start_file(kept, segment))->discard();
 }
 
-void Overlay::regroup_by_partition(Relation relation) {
-  const bool may_renumber = !relation->rd_rel->relhasindex && deletes_.all().empty();
-  const auto go_together = [](const Segment& a, const Segment& b) {
-    return a.writer && b.writer && a.load == b.load;
+std::vector<Overlay::Segment> Overlay::regrouped(Relation relation,
+                                                 const catalog::Placement& placement,
+                                                 std::span<const Segment> group, bool is_pinned) {
+  Rewrite rewrite{relation, {}, options_of(group.front())};
+  RowIds ids;
+  for (const Segment& segment : group) {
+    rewrite.pieces.push_back({segment.ids, segment.writer->finish()});
+    for (const Run& run : segment.ids.runs()) ids.append(run);
+  }
+  std::optional<IndexEntries> entries;
+  const bool has_index = relation->rd_rel->relhasindex;
+  const bool sorts = !placement.sort_key.empty() && !is_pinned &&
+                     (!has_index || entries.emplace(relation).can_be_added()) &&
+                     !is_in_key_order(relation, rewrite.pieces);
+  if (!sorts && placement.partition_keys.empty()) return {std::from_range, group};
+
+  if (!has_index && !is_pinned) {
+    rewrite.new_ids = ids;
+  } else if (sorts) {
+    rewrite.new_ids = RowIds(ids_.take(relation, ids.size()));
+    rewrite.on_new_id = [&](RowId id, const TupleTableSlot* row) { entries->add(id, row); };
+    pg::call(CommandCounterIncrement);  // so that their claim can be removed
+  }
+  std::vector<Segment> segments;
+  for (auto& writer : rewrite_rows(std::move(rewrite))) {
+    segments.push_back(
+        {.ids = writer->finish()->ids, .writer = writer, .load = group.front().load});
+  }
+  return segments;
+}
+
+// The files that this leaves out go with the transaction.
+void Overlay::regroup(Relation relation, const catalog::Placement& placement) {
+  const IdSet mentioned = deletes_.mentioned();
+  const auto is_pinned = [&](const Segment& each) { return mentioned.count_in(each.ids) > 0; };
+  const auto go_together = [&](const Segment& a, const Segment& b) {
+    return a.writer && b.writer && a.load == b.load &&
+           (placement.sort_key.empty() || is_pinned(a) == is_pinned(b));
   };
-  std::vector<Segment> regrouped;
+  std::vector<Segment> segments;
   for (const auto group : segments_ | std::views::chunk_by(go_together)) {
-    if (!group.front().writer) {
-      regrouped.push_back(group.front());
-      continue;
-    }
-    Rewrite rewrite{relation, {}, options_of(group.front()), may_renumber};
-    for (const Segment& segment : group)
-      rewrite.pieces.push_back({segment.ids, segment.writer->finish()});
-    for (auto& writer : rewrite_rows(std::move(rewrite))) {
-      regrouped.push_back(
-          {.ids = writer->finish()->ids, .writer = writer, .load = group.front().load});
+    if (group.front().writer) {
+      segments.append_range(
+          regrouped(relation, placement, group, std::ranges::any_of(group, is_pinned)));
+    } else {
+      segments.push_back(group.front());
     }
   }
-  segments_ = std::move(regrouped);
+  segments_ = std::move(segments);
 }
 
 void Overlay::settle(Relation relation) {
@@ -279,7 +310,10 @@ void Overlay::settle(Relation relation) {
   if (!is_temporary_ &&
       std::ranges::any_of(segments_, [](auto& s) { return s.writer != nullptr; })) {
     spill();
-    if (!catalog::placement_of(owner_).partition_keys.empty()) regroup_by_partition(relation);
+    const catalog::Placement placement = catalog::placement_of(owner_);
+    if (!placement.partition_keys.empty() || !placement.sort_key.empty()) {
+      regroup(relation, placement);
+    }
   }
   for (Segment& segment : segments_) {
     if (!segment.writer) continue;

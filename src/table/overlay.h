@@ -5,12 +5,14 @@
 // Each row keeps the command and subtransaction that wrote it, so reads never flush anything, and
 // the rows of an aborted subtransaction are always the end of the sequence.
 //
-// The files of a table with Hive keys are only scratch files, which the commit regroups.
+// The files of a table with Hive keys are only scratch files, which the commit regroups. It
+// also sorts files that are out of the order of a sort key, and that gives their rows other ids.
 //
 // A temporary table is never published: its overlay outlives transactions and is all there is of
 // it.
 #pragma once
 
+#include "catalog/labels.h"
 #include "convert/row_encoder.h"
 #include "table/file_writer.h"
 #include "table/id_supply.h"
@@ -123,7 +125,11 @@ class Overlay {
   void begin_write(Relation relation, CommandId command);
   void close_segment();
   void follow_layout(Relation relation);
-  void regroup_by_partition(Relation relation);
+  void regroup(Relation relation, const catalog::Placement& placement);
+  // Of neighbours with files. `is_pinned` says that their ids must stay.
+  [[nodiscard]] std::vector<Segment> regrouped(Relation relation,
+                                               const catalog::Placement& placement,
+                                               std::span<const Segment> group, bool is_pinned);
   void append(TupleTableSlot* slot);
   void make_columnar();
   void rewrite_without_aborted_rows(Relation relation, Segment& segment);

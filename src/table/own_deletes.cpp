@@ -76,6 +76,17 @@ std::function<Successor(RowId)> OwnDeletes::successors() const {
   };
 }
 
+IdSet OwnDeletes::mentioned() const {
+  IdSet ids;
+  ids.add(all_);
+  for (const Step& step : steps_) {
+    for (const Updates& run : step.updates) {
+      if (run.first.is_row()) ids.add(RowIds({run.first.id(), run.ids.count}));
+    }
+  }
+  return ids;
+}
+
 void OwnDeletes::roll_back(SubTransactionId subtransaction) noexcept {
   for (; !steps_.empty() && steps_.back().subtransaction >= subtransaction; steps_.pop_back()) {
     all_.remove(steps_.back().ids);

@@ -29,6 +29,9 @@ class OwnDeletes {
   [[nodiscard]] Successor successor_of(RowId id) const;
   [[nodiscard]] std::function<Successor(RowId)> successors() const;
 
+  // The deleted rows and their successors.
+  [[nodiscard]] IdSet mentioned() const;
+
   void roll_back(SubTransactionId subtransaction) noexcept;
 
   // For a temporary table: the deletes hold for every later snapshot.

@@ -1,7 +1,7 @@
 #include "table/partition_sort.h"
 
 extern "C" {
-#include <catalog/pg_operator.h>
+#include <catalog/pg_collation.h>
 #include <utils/typcache.h>
 }
 
@@ -35,11 +35,47 @@ TupleDesc extend(TupleDesc descriptor) {
   return extended;
 }
 
+Oid less_than(const FormData_pg_attribute& column) {
+  return pg::call(lookup_type_cache, column.atttypid, TYPECACHE_LT_OPR)->lt_opr;
+}
+
+// A column whose type has been changed to one without an order is passed over.
+Tuplesortstate* begin_sort(TupleDesc descriptor, std::span<const int> numbers) {
+  std::vector<AttrNumber> columns;
+  std::vector<Oid> operators;
+  std::vector<Oid> collations;
+  for (const int number : numbers) {
+    const FormData_pg_attribute& column = *TupleDescAttr(descriptor, number - 1);
+    if (less_than(column) == InvalidOid) continue;
+    columns.push_back(static_cast<AttrNumber>(number));
+    operators.push_back(less_than(column));
+    collations.push_back(column.attcollation != InvalidOid ? C_COLLATION_OID : InvalidOid);
+  }
+  const auto nulls_first = std::make_unique<bool[]>(columns.size());
+  return pg::call(tuplesort_begin_heap, descriptor, static_cast<int>(columns.size()),
+                  columns.data(), operators.data(), collations.data(), nulls_first.get(),
+                  maintenance_work_mem, nullptr, TUPLESORT_NONE);
+}
+
 }  // namespace
 
-PartitionSort::PartitionSort(TupleDesc descriptor, std::vector<int> keys)
+void require_sortable(const FormData_pg_attribute& column) {
+  if (column.attgenerated == ATTRIBUTE_GENERATED_VIRTUAL) {
+    throw Error(sqlstate::kFeatureNotSupported,
+                fmt("cannot sort by virtual generated column \"{}\"", NameStr(column.attname)),
+                "Its values are not in the files.", "Make it STORED.");
+  }
+  if (less_than(column) != InvalidOid) return;
+  throw Error(sqlstate::kUndefinedFunction,
+              fmt("cannot sort by column \"{}\"", NameStr(column.attname)),
+              fmt("Type {} has no order.", pg::call(format_type_be, column.atttypid)),
+              "Leave the column out of the sort key.");
+}
+
+PartitionSort::PartitionSort(TupleDesc descriptor, std::vector<int> keys, std::vector<int> sort_key)
     : columns_(descriptor->natts),
       keys_(std::move(keys)),
+      sort_key_(std::move(sort_key)),
       printers_(keys_.size()),
       extended_(pg::call(extend, descriptor)),
       input_(extended_) {
@@ -50,19 +86,19 @@ PartitionSort::PartitionSort(TupleDesc descriptor, std::vector<int> keys)
       getTypeOutputInfo(TupleDescAttr(descriptor, keys_[i] - 1)->atttypid, &output, &is_varlena);
       fmgr_info(output, &printers_[i]);
     }
-    std::array columns{static_cast<AttrNumber>(columns_ + 1),
-                       static_cast<AttrNumber>(columns_ + 2)};
-    std::array<Oid, 2> operators{lookup_type_cache(BYTEAOID, TYPECACHE_LT_OPR)->lt_opr,
-                                 Int8LessOperator};
-    std::array<Oid, 2> collations{};
-    std::array<bool, 2> nulls_first{};
-    sort_ = tuplesort_begin_heap(extended_, 2, columns.data(), operators.data(), collations.data(),
-                                 nulls_first.data(), maintenance_work_mem, nullptr, TUPLESORT_NONE);
   });
+  std::vector<int> order = sort_key_;
+  if (!keys_.empty()) order.insert(order.begin(), columns_ + 1);
+  order.push_back(columns_ + 2);
+  sort_ = begin_sort(extended_, order);
 }
 
 PartitionSort::~PartitionSort() {
   pg::release([&] { tuplesort_end(sort_); });
+}
+
+bool PartitionSort::uses(int column) const {
+  return std::ranges::contains(keys_, column) || std::ranges::contains(sort_key_, column);
 }
 
 std::string PartitionSort::key_of(const TupleTableSlot* row) {
@@ -100,6 +136,7 @@ void PartitionSort::drain(const std::function<void(PartitionValues)>& begin_part
   TupleTableSlot* row = pg::call(MakeSingleTupleTableSlot, extended_, &TTSOpsMinimalTuple);
   std::string current;
   while (pg::call(tuplesort_gettupleslot, sort_, true, false, row, nullptr)) {
+    pg::check_for_interrupts();
     pg::call(slot_getallattrs, row);
     if (const std::string_view key = payload_of(row->tts_values[columns_]); key != current) {
       current = key;

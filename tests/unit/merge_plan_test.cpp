@@ -18,6 +18,13 @@ TEST(MergePlan, AFullEffortTakesAllThatIsSmallOrThinned) {
   EXPECT_EQ(plan_merge(files, kBuffer, Effort::Routine), Chosen{});
 }
 
+TEST(MergePlan, FilesOverlapByChainsButNotInOneValue) {
+  const auto file = [](int min, int max) { return KeyBounds{Int128{min}, Int128{max}}; };
+  const std::vector files{file(30, 40), file(0, 10),  file(12, 20), file(5, 15),
+                          file(20, 30), file(30, 30), file(35, 35)};
+  EXPECT_EQ(overlapping_sets(files), (std::vector<Chosen>{{1, 3, 2}, {0, 6}}));
+}
+
 TEST(MergePlan, ALoneSmallFileIsLeft) {
   EXPECT_EQ(plan_merge(Files{{100, 0, kBuffer}, {5, 0, 50}}, kBuffer, Effort::Full), Chosen{});
 }
