@@ -6,7 +6,7 @@ from tests.support.cache import bundles, cache_folder, delete_cache, prewarm, ta
 from tests.support.history import newest_snapshot
 from tests.support.maintenance import insert, live_paths
 from tests.support.metastore import Metastore, acting_as
-from tests.support.places import S3Place, create_secret
+from tests.support.places import S3Place
 from tests.support.servers import running_server
 from tests.support.twin import Twin, assert_fails
 from tests.support.values import STORED, USER_TYPES, insert_statement
@@ -168,7 +168,7 @@ def test_prewarm_needs_the_right_to_read(twin, lake, role):
 
 
 def test_cached_files_need_no_trip_to_s3(twin, s3):
-    twin.lake.execute(create_secret(s3))
+    twin.lake.execute(s3.create_secret())
     store = Metastore(twin, S3Place(s3))
     store.create("far", "id bigint")
     store.copy("far", "SELECT generate_series(1, 2000)")
