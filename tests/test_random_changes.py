@@ -44,6 +44,8 @@ def test_table_stays_equal_to_its_twin(twin, seed, keyed, layout, level):
     twin.execute(f"CREATE TABLE t ({COLUMNS})")
     if keyed:
         twin.execute("ALTER TABLE t ADD PRIMARY KEY (id)", "CREATE INDEX ON t (n)")
+    if layout == "many files" and level == "scan":  # its commits give rows other ids
+        twin.lake.execute("SELECT metastore.set_sort_key('t', 'n, note')")
     twin.execute(f"INSERT INTO t SELECT g, g % 10, 'first' FROM generate_series(1, {KEYS}, 3) g")
 
     steps_with_rows = 0
