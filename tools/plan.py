@@ -6,7 +6,7 @@ from typing import Any
 
 type Node = dict[str, Any]
 
-JOINS_AND_AGGREGATES = {"Hash Join", "Merge Join", "Nested Loop", "Aggregate", "Group"}
+JOINS_AND_AGGREGATES = {"Hash Join", "Merge Join", "Nested Loop", "Aggregate", "Group", "WindowAgg"}
 
 
 @dataclass(frozen=True)

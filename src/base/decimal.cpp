@@ -97,4 +97,21 @@ std::optional<Decimal> divide(Decimal dividend, Decimal divisor) {
   return Decimal{negative ? -quotient : quotient, scale};
 }
 
+std::optional<Decimal> square_root(Decimal value) {
+  if (value.unscaled < 0) return std::nullopt;
+  // The whole root of unscaled × 10^scale, by hand: two digits of that give one of the root.
+  const auto digit = [&](int place) {
+    place -= value.scale;
+    return place >= 0 && place <= kMaxDigits ? value.unscaled / kPowersOfTen[place] % 10 : 0;
+  };
+  Int128 root = 0;
+  Int128 remainder = 0;
+  for (int pair = (count_digits(value.unscaled) + value.scale) / 2; pair >= 0; --pair) {
+    if (root >= kPowersOfTen[kMaxDigits - 3]) return std::nullopt;
+    remainder = (remainder * 100) + (digit((2 * pair) + 1) * 10) + digit(2 * pair);
+    for (root *= 10; remainder > 2 * root; ++root) remainder -= (2 * root) + 1;
+  }
+  return Decimal{remainder > root ? root + 1 : root, value.scale};
+}
+
 }  // namespace tarn

@@ -47,4 +47,8 @@ struct Decimal {
 // the digits do not fit.
 [[nodiscard]] std::optional<Decimal> divide(Decimal dividend, Decimal divisor);
 
+// The square root, rounded to the same scale. Nothing if the value is negative or the digits do not
+// fit.
+[[nodiscard]] std::optional<Decimal> square_root(Decimal value);
+
 }  // namespace tarn

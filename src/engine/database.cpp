@@ -10,8 +10,12 @@
 #include "engine/feed.h"
 #include "engine/float_functions.h"
 #include "engine/json_function.h"
+#include "engine/jsonb_functions.h"
+#include "engine/moments.h"
 #include "engine/row_mask.h"
 #include "engine/series_functions.h"
+#include "engine/text_functions.h"
+#include "engine/zone_function.h"
 
 namespace tarn::engine {
 namespace {
@@ -78,6 +82,10 @@ Database::Database(const Limits& limits, const std::string& spill_folder) : limi
   register_float_functions(connection.get());
   register_json_function(connection.get());
   register_series_functions(connection.get());
+  register_text_functions(connection.get());
+  register_jsonb_functions(connection.get());
+  register_moments(connection.get());
+  register_zone_function(connection.get());
   // Files never change, so their footers can be kept.
   connection.run("SET GLOBAL parquet_metadata_cache = true", [](const Chunk&) {});
 }

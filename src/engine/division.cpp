@@ -27,6 +27,8 @@ class Operand {
     return values_.is_null(row) || scales_.is_null(row);
   }
 
+  [[nodiscard]] int stored_scale() const { return scale_; }
+
   [[nodiscard]] Decimal at(size_t row) const {
     const int shown = std::clamp(scales_.at<int32_t>(row), 0, scale_);
     const Int128 stored = load_integer(values_.data(), row, width_);
@@ -72,12 +74,29 @@ void scale_of_quotient(duckdb_function_info info, duckdb_data_chunk input, duckd
   });
 }
 
+void root(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output) {
+  const Operand square(input, 0);
+  const auto unscaled = [&](Decimal result) { return rescale(result, square.stored_scale()); };
+  for (size_t row = 0; row < duckdb_data_chunk_get_size(input); ++row) {
+    if (square.is_null(row)) {
+      set_null(output, row);
+    } else if (const auto result = square_root(square.at(row)).and_then(unscaled)) {
+      store(duckdb_vector_get_data(output), row, *result);
+    } else {
+      duckdb_scalar_function_set_error(info, "the root has no exact decimal form");
+      return;
+    }
+  }
+}
+
 }  // namespace
 
 void register_division(duckdb_connection connection) {
   std::vector parameters{DUCKDB_TYPE_ANY, DUCKDB_TYPE_INTEGER, DUCKDB_TYPE_ANY,
                          DUCKDB_TYPE_INTEGER};
   define_function(connection, "tarn_quotient_scale", parameters, {Kind::Int32}, scale_of_quotient);
+  define_function(connection, "tarn_root", std::span(parameters).first(2),
+                  {Kind::Decimal, kMaxDigits, 0}, root);
   parameters.push_back(DUCKDB_TYPE_INTEGER);
   define_function(connection, "tarn_quotient", parameters, {Kind::Decimal, kMaxDigits, 0},
                   quotient);

@@ -27,6 +27,18 @@ Checked float_quotient(double a, double b) {
   return b == 0 || (a / b == 0 && a != 0) ? Checked{} : unless_overflow(a / b, a, b);
 }
 
+Checked if_finite(double result) { return std::isfinite(result) ? result : Checked{}; }
+Checked if_normal(double result) { return std::isnormal(result) ? result : Checked{}; }
+
+Checked natural_log(double a, double /*unused*/) { return if_finite(std::log(a)); }
+Checked common_log(double a, double /*unused*/) { return if_finite(std::log10(a)); }
+Checked exponential(double a, double /*unused*/) { return if_normal(std::exp(a)); }
+
+Checked power(double a, double b) {
+  if (!std::isfinite(a) || !std::isfinite(b)) return {};
+  return a == 0 ? if_finite(std::pow(a, b)) : if_normal(std::pow(a, b));
+}
+
 Checked round_to_even(double a, double /*unused*/) { return std::rint(a); }
 
 Checked narrow(double a, double /*unused*/) {
@@ -62,6 +74,10 @@ void register_float_functions(duckdb_connection connection) {
   define_function(connection, "tarn_subtract", two, {Kind::Float64}, apply<subtract>);
   define_function(connection, "tarn_multiply", two, {Kind::Float64}, apply<multiply>);
   define_function(connection, "tarn_divide", two, {Kind::Float64}, apply<float_quotient>);
+  define_function(connection, "tarn_power", two, {Kind::Float64}, apply<power>);
+  define_function(connection, "tarn_ln", one, {Kind::Float64}, apply<natural_log>);
+  define_function(connection, "tarn_log10", one, {Kind::Float64}, apply<common_log>);
+  define_function(connection, "tarn_exp", one, {Kind::Float64}, apply<exponential>);
   define_function(connection, "tarn_rint", one, {Kind::Float64}, apply<round_to_even>);
   define_function(connection, "tarn_to_real", one, {Kind::Float32}, apply<narrow, float>);
 }

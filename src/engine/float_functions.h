@@ -2,6 +2,8 @@
 // zero. All take doubles.
 //
 //   tarn_add, tarn_subtract, tarn_multiply, tarn_divide
+//   tarn_ln, tarn_log10, tarn_exp, tarn_power  by the C library that the server uses; they also
+//                 fail on some values that PostgreSQL has a special answer for
 //   tarn_rint     rounds half to even
 //   tarn_to_real  narrows to a FLOAT
 #pragma once

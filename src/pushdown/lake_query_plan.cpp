@@ -129,7 +129,7 @@ List* plan_table(PlannerInfo* root, const translate::Scan& scan, int place, Cost
 }
 
 List* names_of(const std::set<translate::Work>& work) {
-  constexpr std::array kNames{"filter",   "join",          "subquery", "aggregate",
+  constexpr std::array kNames{"filter",   "join",          "subquery", "aggregate", "window",
                               "distinct", "set operation", "sort",     "limit"};
   List* names = NIL;
   for (const translate::Work each : work) {
@@ -186,7 +186,8 @@ void offer_lake_query(PlannerInfo* root, RelOptInfo* relation, const PushedQuery
     path.startup_cost =
         input_cost + (std::max(own->total_cost - input_cost, 0.0) * kShareOfPostgresCost);
     path.total_cost = path.startup_cost + (path.rows * cpu_tuple_cost);
-    path.pathkeys = convert_subquery_pathkeys(root, relation, relation->subroot->sort_pathkeys,
+    List* order = split.is_sorted ? relation->subroot->sort_pathkeys : NIL;
+    path.pathkeys = convert_subquery_pathkeys(root, relation, order,
                                               make_tlist_from_pathtarget(fallback->pathtarget));
     custom->flags = CUSTOMPATH_SUPPORT_PROJECTION;
     custom->custom_private = fields;

@@ -5,50 +5,67 @@ extern "C" {
 #include <rewrite/rewriteManip.h>
 }
 
-#include "pg/nodes.h"
+#include "pushdown/joins.h"
+#include "pushdown/query_trees.h"
+#include "translate/collations.h"
 #include "translate/tables.h"
 
 namespace tarn::pushdown {
 namespace {
 
+using translate::is_grouped;
 using translate::Stage;
 using translate::Work;
 
 constexpr int kInnerIndex = 1;  // in the outer range table
 constexpr int kGroupIndex = 2;
 
-template <typename T>
-T* shallow_copy(const T* node) {
-  return &(*static_cast<T*>(pg::call(palloc, sizeof(T))) = *node);
-}
-
-RangeTblEntry* new_entry(RTEKind kind) {
-  return pg::call([&] {
-    RangeTblEntry* entry = makeNode(RangeTblEntry);
-    entry->rtekind = kind;
-    entry->eref = makeAlias("lake", NIL);
-    entry->inFromCl = true;
-    return entry;
-  });
-}
-
 FromExpr* from_first_entry(Node* condition) {
-  return pg::call([&] {
-    RangeTblRef* reference = makeNode(RangeTblRef);
-    reference->rtindex = kInnerIndex;
-    return makeFromExpr(list_make1(reference), condition);
-  });
+  RangeTblRef* reference = reference_to(kInnerIndex);
+  return pg::call([&] { return makeFromExpr(list_make1(reference), condition); });
 }
 
-bool is_grouped(const Query& query) {
-  return query.hasAggs || query.groupClause != NIL || query.groupingSets != NIL ||
-         query.havingQual != nullptr;
+Node* bigint(int64_t value) {
+  return pg::as<Node>(pg::call(makeConst, INT8OID, -1, InvalidOid, sizeof(int64),
+                               Int64GetDatum(value), false, true));
+}
+
+Node* call_of(Oid function, Oid type, std::initializer_list<Node*> arguments) {
+  List* list = NIL;
+  for (Node* argument : arguments) pg::append(list, argument);
+  return pg::as<Node>(
+      pg::call(makeFuncExpr, function, type, list, InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL));
+}
+
+// LIMIT plus OFFSET, if both are constants and the engine can thin out rows by their sum.
+std::optional<int64_t> few_rows_wanted(const Query& query) {
+  constexpr int64_t kFew = 500;  // of the 2,048 that it sees at a time
+  if (query.limitCount == nullptr) return std::nullopt;
+  int64_t rows = 0;
+  for (Node* count : {query.limitCount, query.limitOffset}) {
+    if (count == nullptr) continue;
+    const auto* folded = pg::as<Const>(pg::call(eval_const_expressions, nullptr, count));
+    if (!IsA(folded, Const) || folded->constisnull) return std::nullopt;
+    const int64_t number = DatumGetInt64(folded->constvalue);
+    if (number < 0 || number > kFew - rows) return std::nullopt;
+    rows += number;
+  }
+  return rows;
+}
+
+bool sorts_by_language(const Query& query) {
+  return std::ranges::any_of(pg::items<SortGroupClause>(query.sortClause), [&](auto* clause) {
+    const Oid collation =
+        pg::call([&] { return exprCollation(get_sortgroupclause_expr(clause, query.targetList)); });
+    return collation != InvalidOid && !translate::has_byte_order(collation);
+  });
 }
 
 // What is still offered to the engine. Each refusal takes something back.
 struct Offer {
   std::set<const Node*> kept_conjuncts;
   bool grouping = true;
+  bool windows = true;
   bool distinct = true;
   bool order = true;
   bool subqueries = true;  // those in the select list
@@ -60,8 +77,8 @@ class Splitter {
       : query_(*query), offer_(offer), inner_(shallow_copy(query)), outer_(shallow_copy(query)) {
     inner_->targetList = inner_->windowClause = NIL;
     inner_->hasWindowFuncs = inner_->hasTargetSRFs = false;
-    inner_->jointree = shallow_copy(query->jointree);
-    inner_->jointree->quals = divide(query->jointree->quals);
+    inner_->jointree =
+        change_filters(query->jointree, [&](Node* filter) { return divide(filter); });
     assign_grouping();
     assign_rest();
     build_outer();
@@ -81,13 +98,12 @@ class Splitter {
   }
 
   void assign_grouping() {
-    pushes_grouping_ =
-        is_grouped(query_) && offer_.grouping && kept_.empty() && query_.groupingSets == NIL;
+    pushes_grouping_ = is_grouped(query_) && offer_.grouping && kept_.empty();
     if (pushes_grouping_) {
       inner_->hasAggs = true;
       inner_->havingQual = divide(query_.havingQual);
       outer_->hasAggs = outer_->hasGroupRTE = false;
-      outer_->groupClause = NIL;
+      outer_->groupClause = outer_->groupingSets = NIL;
       outer_->havingQual = nullptr;
       push_whole(query_.groupClause);
       return;
@@ -102,10 +118,16 @@ class Splitter {
     }
   }
 
-  // DISTINCT, ORDER BY and LIMIT can go to the engine only if all that precedes them does.
+  // Windows, DISTINCT, ORDER BY and LIMIT can go to the engine only if all that precedes them does.
   void assign_rest() {
-    bool is_unbroken = kept_.empty() && pushes_grouping_ == is_grouped(query_) &&
-                       !query_.hasWindowFuncs && !query_.hasTargetSRFs && !query_.hasDistinctOn;
+    bool is_unbroken = kept_.empty() && pushes_grouping_ == is_grouped(query_);
+    if (query_.hasWindowFuncs) {
+      is_unbroken = is_unbroken && offer_.windows;
+      if (is_unbroken) assign_windows();
+    }
+    is_unbroken = is_unbroken && !query_.hasTargetSRFs;
+    const bool has_volatile = pg::call(contain_volatile_functions, pg::as<Node>(query_.targetList));
+    if (query_.hasDistinctOn) is_unbroken = is_unbroken && offer_.distinct && !has_volatile;
     for (TargetEntry* entry : pg::items<TargetEntry>(query_.targetList)) {
       if (is_unbroken && offer_.subqueries && translate::reads_lake_table(entry))
         whole_.insert(entry);
@@ -113,22 +135,40 @@ class Splitter {
 
     if (is_unbroken && offer_.distinct) {
       push_whole(std::exchange(outer_->distinctClause, NIL));
+      outer_->hasDistinctOn = false;
     } else {
       inner_->hasDistinctOn = false;
       is_unbroken &= std::exchange(inner_->distinctClause, NIL) == NIL;
     }
+    assign_order(is_unbroken && offer_.order && !has_volatile);
+  }
 
-    // Without a limit, sorting groups in the engine would save little.
-    if (is_unbroken && offer_.order && (!pushes_grouping_ || query_.limitCount != nullptr) &&
-        query_.limitOption != LIMIT_OPTION_WITH_TIES &&
-        !pg::call(contain_volatile_functions, pg::as<Node>(query_.targetList))) {
-      push_whole(query_.sortClause);
+  void assign_windows() {
+    pushes_windows_ = inner_->hasWindowFuncs = std::exchange(outer_->hasWindowFuncs, false);
+    inner_->windowClause = std::exchange(outer_->windowClause, NIL);
+    for (const WindowClause* window : pg::items<WindowClause>(inner_->windowClause)) {
+      push_whole(window->partitionClause);
+      push_whole(window->orderClause);
+    }
+  }
+
+  void assign_order(bool is_offered) {
+    const bool has_ties = query_.limitOption == LIMIT_OPTION_WITH_TIES;
+    const std::optional<int64_t> few = is_offered ? few_rows_wanted(query_) : std::nullopt;
+    if (few && (has_ties || sorts_by_language(query_))) {
+      // The engine only drops most of the rows that cannot be among the first.
+      inner_->limitCount = bigint(*few);
+      inner_->limitOffset = nullptr;
+      inner_->limitOption = LIMIT_OPTION_WITH_TIES;
+    } else if (is_offered && !has_ties && (!pushes_grouping_ || query_.limitCount != nullptr)) {
+      // Without a limit, sorting groups in the engine would save little.
       outer_->limitCount = outer_->limitOffset = nullptr;
     } else {
-      inner_->sortClause = NIL;
+      if (!inner_->hasDistinctOn) inner_->sortClause = NIL;  // else it chooses the rows
       inner_->limitCount = inner_->limitOffset = nullptr;
       inner_->limitOption = LIMIT_OPTION_COUNT;
     }
+    push_whole(inner_->sortClause);
   }
 
   void push_whole(const List* clauses) {
@@ -138,16 +178,14 @@ class Splitter {
   }
 
   void build_outer() {
-    RangeTblEntry* inner_entry = new_entry(RTE_SUBQUERY);
-    column_names_ = &inner_entry->eref->colnames;
     outer_->rtable = outer_->rteperminfos = outer_->targetList = NIL;
-    pg::append(outer_->rtable, inner_entry);
+    pg::append(outer_->rtable, inner_entry_);
 
     for (TargetEntry* entry : pg::items<TargetEntry>(query_.targetList)) {
       TargetEntry* moved = shallow_copy(entry);
-      moved->expr = pg::as<Expr>(
-          whole_.contains(entry) ? add_output(entry->expr, entry->resname, entry->ressortgroupref)
-                                 : move_out(entry->expr));
+      moved->expr = pg::as<Expr>(whole_.contains(entry)
+                                     ? output(entry->expr, entry->resname, entry->ressortgroupref)
+                                     : move_out(entry->expr));
       pg::append(outer_->targetList, moved);
     }
     outer_->havingQual = move_out(outer_->havingQual);
@@ -180,6 +218,7 @@ class Splitter {
         }
         return pg::as<Node>(variable);
       }
+      if (pushes_windows_ && depth == 0 && IsA(node, WindowFunc)) return lift(node, depth);
       if (!pushes_grouping_) return nullptr;
       if (IsA(node, Aggref) && std::cmp_equal(pg::as<Aggref>(node)->agglevelsup, depth)) {
         return lift_aggregate(*pg::as<Aggref>(node), depth);
@@ -199,24 +238,26 @@ class Splitter {
         {F_AVG_INT2, {F_SUM_INT2, INT8OID}},
         {F_AVG_INT4, {F_SUM_INT4, INT8OID}},
         {F_AVG_INT8, {F_SUM_INT8, NUMERICOID}},
-        {F_AVG_NUMERIC, {F_SUM_NUMERIC, NUMERICOID}}};
+        {F_AVG_NUMERIC, {F_SUM_NUMERIC, NUMERICOID}},
+        {F_AVG_INTERVAL, {F_SUM_INTERVAL, INTERVALOID}}};
     const auto sum = kSums.find(call.aggfnoid);
     if (sum == kSums.end()) return lift(&call, depth);
-    const auto numeric_function = [](Oid function, List* arguments) {
-      return pg::as<Node>(makeFuncExpr(function, NUMERICOID, arguments, InvalidOid, InvalidOid,
-                                       COERCE_EXPLICIT_CALL));
-    };
     const auto part = [&](Oid function, Oid type) {
       Aggref other = call;
       other.aggfnoid = function;
       other.aggtype = type;
-      Node* output = lift(&other, depth);
-      if (type == NUMERICOID) return output;
-      return pg::call([&] { return numeric_function(F_NUMERIC_INT8, list_make1(output)); });
+      return lift(&other, depth);
     };
-    Node* total = part(sum->second.first, sum->second.second);
+    const auto [sum_function, sum_type] = sum->second;
+    Node* total = part(sum_function, sum_type);
     Node* count = part(F_COUNT_ANY, INT8OID);
-    return pg::call([&] { return numeric_function(F_NUMERIC_DIV, list_make2(total, count)); });
+    if (sum_type == INTERVALOID) {
+      return call_of(F_INTERVAL_DIV, INTERVALOID,
+                     {total, call_of(F_FLOAT8_INT8, FLOAT8OID, {count})});
+    }
+    if (sum_type == INT8OID) total = call_of(F_NUMERIC_INT8, NUMERICOID, {total});
+    return call_of(F_NUMERIC_DIV, NUMERICOID,
+                   {total, call_of(F_NUMERIC_INT8, NUMERICOID, {count})});
   }
 
   // Makes a column or aggregate that is used `depth` subqueries down an output of the inner query.
@@ -224,30 +265,21 @@ class Splitter {
     Node* own = pg::copy(pg::as<Node>(node));
     if (depth > 0) pg::call(IncrementVarSublevelsUp, own, -depth, depth);
     const char* name = nullptr;
-    if (IsA(own, Var) && pg::as<Var>(own)->varattno > 0) {
-      const RangeTblEntry* entry = rt_fetch(pg::as<Var>(own)->varno, query_.rtable);
-      name = strVal(list_nth(entry->eref->colnames, pg::as<Var>(own)->varattno - 1));
+    if (IsA(own, Var)) {
+      name = name_of(query_, *pg::as<Var>(own));
     } else if (IsA(own, Aggref)) {
       name = pg::call(get_func_name, pg::as<Aggref>(own)->aggfnoid);
+    } else if (IsA(own, WindowFunc)) {
+      name = pg::call(get_func_name, pg::as<WindowFunc>(own)->winfnoid);
     }
-    Node* reference = add_output(pg::as<Expr>(own), name, 0);
+    Node* reference = output(pg::as<Expr>(own), name, 0);
     pg::as<Var>(reference)->varlevelsup = depth;
     return reference;
   }
 
-  Node* add_output(Expr* expression, const char* name, Index sort_group) {
-    return pg::call([&] {
-      TargetEntry* entry = sort_group == 0 ? tlist_member(expression, inner_->targetList) : nullptr;
-      if (entry == nullptr) {
-        char* label = pstrdup(name != nullptr ? name : "value");
-        const auto number = static_cast<AttrNumber>(list_length(inner_->targetList) + 1);
-        entry = makeTargetEntry(expression, number, label, false);
-        entry->ressortgroupref = sort_group;
-        inner_->targetList = lappend(inner_->targetList, entry);
-        *column_names_ = lappend(*column_names_, makeString(label));
-      }
-      return pg::as<Node>(makeVarFromTargetEntry(kInnerIndex, entry));
-    });
+  Node* output(Expr* expression, const char* name, Index sort_group) {
+    return pg::as<Node>(
+        add_output(inner_, inner_entry_, kInnerIndex, expression, name, sort_group));
   }
 
   const Query& query_;
@@ -257,8 +289,9 @@ class Splitter {
   std::vector<Node*> kept_;
   std::set<const TargetEntry*> whole_;  // computed by the engine, not just their columns
   bool pushes_grouping_ = false;
+  bool pushes_windows_ = false;
   RangeTblEntry* group_entry_ = nullptr;  // if the outer query groups
-  List** column_names_ = nullptr;
+  RangeTblEntry* inner_entry_ = new_entry(RTE_SUBQUERY);
 };
 
 bool is_worth_wrapping(const Query& set_operation) {
@@ -299,29 +332,12 @@ const Query* select_from_set_operation(const Query* query) {
   return select;
 }
 
-// Without a condition that joins two of its tables, the engine would return their cross product.
-bool may_join_tables(const Query& query, const Node* conjunct) {
-  std::set<int> tables;
-  static_cast<void>(pg::any_node(conjunct, [&](Node* node, int depth) {
-    if (IsA(node, Var) && std::cmp_equal(pg::as<Var>(node)->varlevelsup, depth)) {
-      tables.insert(pg::as<Var>(node)->varno);
-    }
-    return false;
-  }));
-  return tables.size() > 1 && (list_length(query.jointree->fromlist) > 1 ||
-                               pg::any_node(query.jointree, [](Node* node, int depth) {
-                                 return depth == 0 && IsA(node, JoinExpr) &&
-                                        pg::as<JoinExpr>(node)->quals == nullptr;
-                               }));
-}
-
 // False when nothing is left to take back.
 bool take_back(Offer& offer, const Query& query, const translate::Refusal& refusal) {
   switch (refusal.stage) {
     case Stage::From:
-      return false;
     case Stage::Where:
-      if (may_join_tables(query, refusal.clause)) return false;
+      if (!can_follow_joins(query, refusal.clause, offer.kept_conjuncts)) return false;
       [[fallthrough]];
     case Stage::Having:
       return offer.kept_conjuncts.insert(refusal.clause).second;
@@ -330,7 +346,7 @@ bool take_back(Offer& offer, const Query& query, const translate::Refusal& refus
     case Stage::Grouping:
     case Stage::Output:
       return std::exchange(offer.subqueries, false) || std::exchange(offer.distinct, false) ||
-             std::exchange(offer.grouping, false);
+             std::exchange(offer.windows, false) || std::exchange(offer.grouping, false);
   }
   std::unreachable();
 }
@@ -348,39 +364,40 @@ bool is_worth_pushing(const translate::TranslatedQuery& query) {
 
 }  // namespace
 
-std::optional<Split> split_query(const Query* query, const translate::Environment& environment,
+std::optional<Split> split_query(Query* original, const translate::Environment& environment,
                                  std::vector<std::string>& reasons) {
   const auto note = [&](const std::string& reason) {
     if (!std::ranges::contains(reasons, reason)) reasons.push_back(reason);
   };
+  const Query* query = original;
   if (query->setOperations != nullptr) {
     if (!is_worth_wrapping(*query)) return std::nullopt;
     query = select_from_set_operation(query);
   }
-  if (query->hasWindowFuncs) note("window functions");
-  if (query->groupingSets != NIL) note("grouping sets");
-  if (query->hasDistinctOn) note("DISTINCT ON");
 
   for (Offer offer;;) {
     const Splitter parts(query, offer);
     try {
       if (list_length(parts.inner()->targetList) > MaxHeapAttributeNumber) return std::nullopt;
       // Both halves would run the WITH query.
-      if (translate::has_limit(parts.outer()->cteList)) return std::nullopt;
+      if (translate::picks_rows(parts.outer()->cteList)) return std::nullopt;
       translate::TranslatedQuery inner = translate::translate_query(parts.inner(), environment);
       if (!is_worth_pushing(inner)) return std::nullopt;
-      return Split{parts.inner(), pg::copy(parts.outer()), std::move(inner.scans), inner.work};
+      return Split{parts.inner(), pg::copy(parts.outer()), std::move(inner.scans), inner.work,
+                   inner.is_sorted};
     } catch (const translate::Refusal& refusal) {
       note(refusal.reason);
-      if (!take_back(offer, *query, refusal)) return std::nullopt;
+      if (take_back(offer, *query, refusal)) continue;
+      if (refusal.stage <= Stage::Where && query == original)
+        isolate_joins(original, refusal.clause);
+      return std::nullopt;
     }
   }
 }
 
 void fence(Query* query) {
   if (query->limitCount != nullptr || query->limitOffset != nullptr) return;
-  query->limitOffset = pg::as<Node>(
-      pg::call(makeConst, INT8OID, -1, InvalidOid, sizeof(int64), Int64GetDatum(0), false, true));
+  query->limitOffset = bigint(0);
 }
 
 }  // namespace tarn::pushdown

@@ -13,10 +13,12 @@ struct Split {
   Query* outer;  // its first range table entry awaits the inner query
   std::vector<translate::Scan> scans;
   std::set<translate::Work> work;
+  bool is_sorted;  // whether the engine follows the ORDER BY of the inner query
 };
 
-// Nothing where the engine would do no more than scan. What it refused is added to `reasons`.
-[[nodiscard]] std::optional<Split> split_query(const Query* query,
+// Nothing where the engine would do no more than scan. What it refused is added to `reasons`. Where
+// that stops it, some of the query's joins may have been moved into subqueries.
+[[nodiscard]] std::optional<Split> split_query(Query* original,
                                                const translate::Environment& environment,
                                                std::vector<std::string>& reasons);
 

@@ -108,7 +108,8 @@ struct Select {
   std::vector<Expr> outputs;                  // the columns 0, 1, …
   std::vector<SourcePtr> from;
   std::vector<Expr> where;
-  int group_keys = 0;  // the leading outputs
+  int group_keys = 0;                           // the leading outputs
+  std::vector<std::vector<int>> grouping_sets;  // of those; without any, all keys make one
   std::vector<SortKey> order_by;
   std::optional<int64_t> limit;
   std::optional<int64_t> offset;  // even 0 keeps the filters above from running first

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/format.h"
+#include "base/text.h"
 #include "sqlgen/literal.h"
 
 namespace tarn::sqlgen {
@@ -107,6 +108,17 @@ class Printer {
     write_nested(*operation.right);
   }
 
+  void write_grouping(const ir::Select& select) {
+    const auto keys = [](const auto& outputs) {
+      return join(outputs, ", ", [](int output) { return std::to_string(output + 1); });
+    };
+    if (!select.grouping_sets.empty()) {
+      sql_ += fmt(" GROUP BY GROUPING SETS (({}))", join(select.grouping_sets, "), (", keys));
+    } else if (select.group_keys > 0) {
+      sql_ += " GROUP BY " + keys(std::views::iota(0, select.group_keys));
+    }
+  }
+
   void write(const ir::Select& select) {
     if (select.common_tables) write_list("WITH ", *select.common_tables | std::views::values);
     if (select.set_operation) {
@@ -121,9 +133,7 @@ class Printer {
     }
     write_list(" FROM ", select.from);
     write_list(" WHERE ", select.where, " AND ");
-    for (int key = 1; key <= select.group_keys; ++key) {
-      sql_ += fmt("{}{}", key == 1 ? " GROUP BY " : ", ", key);
-    }
+    write_grouping(select);
     write_list(" ORDER BY ", select.order_by);
     if (select.limit) sql_ += fmt(" LIMIT {}", *select.limit);
     if (select.offset) sql_ += fmt(" OFFSET {}", *select.offset);

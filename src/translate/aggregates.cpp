@@ -1,13 +1,11 @@
 #include "translate/allow_list.h"
+#include "translate/collations.h"
 #include "translate/comparisons.h"
 #include "translate/decimals.h"
 #include "translate/integers.h"
 
 namespace tarn::translate {
 namespace {
-
-// No query lives long enough to count more rows.
-constexpr Bounds kRowCounts{0, 1e14};
 
 Value count(const AggregateCall& call) {
   const ir::Expr counted = call.arguments.empty() ? ir::call("*") : call[0].sql;
@@ -71,6 +69,10 @@ Value float_average(const AggregateCall& call) {
 
 AggregateRule extreme(const char* function) {
   return [=](const AggregateCall& call) {
+    if (is_linguistic(call[0], call.collation)) {
+      const ir::Expr arguments = ir::call("$*", {call[0].sql, collation_order(call.collation)});
+      return call[0].with(call.apply(fmt("tarn_{}_text", function), arguments));
+    }
     const Value of = comparable(call.context, Comparison::Less, call.collation, call[0]);
     Value result = of.with(call.apply(function, of.sql));
     if (of.can_be_negative_zero) {

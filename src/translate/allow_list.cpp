@@ -18,7 +18,12 @@ const AllowList& allow_list() {
     allow_float_functions(list);
     allow_text_functions(list);
     allow_date_functions(list);
+    allow_date_formats(list);
+    allow_interval_functions(list);
+    allow_regex_functions(list);
+    allow_jsonb_functions(list);
     allow_aggregates(list);
+    allow_statistics(list);
     return list;
   }();
   return kList;

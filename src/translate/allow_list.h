@@ -16,6 +16,9 @@ struct Call {
   [[nodiscard]] const Value& operator[](size_t index) const { return arguments[index]; }
 };
 
+// No query lives long enough to count more rows.
+inline constexpr Bounds kRowCounts{0, 1e14};
+
 struct AggregateCall : Call {
   bool is_distinct;
   // Adds `function(argument)` to the query, with the call's DISTINCT and FILTER.
@@ -45,6 +48,9 @@ struct AllowList {
 [[nodiscard]] Value call_function(Oid function, const Call& call);
 [[noreturn]] void refuse_function(Oid function);
 
+// concat and concat_ws, which are not strict and so not listed.
+[[nodiscard]] Value concatenate_all(const Call& call, bool has_separator);
+
 // Each is in the file of its subject.
 void allow_comparisons(AllowList& list);
 void allow_integer_functions(AllowList& list);
@@ -52,6 +58,11 @@ void allow_decimal_functions(AllowList& list);
 void allow_float_functions(AllowList& list);
 void allow_text_functions(AllowList& list);
 void allow_date_functions(AllowList& list);
+void allow_date_formats(AllowList& list);
+void allow_interval_functions(AllowList& list);
+void allow_regex_functions(AllowList& list);
+void allow_jsonb_functions(AllowList& list);
 void allow_aggregates(AllowList& list);
+void allow_statistics(AllowList& list);
 
 }  // namespace tarn::translate

@@ -71,6 +71,11 @@ Value comparable(Context& context, Comparison comparison, Oid collation, Value v
 }
 
 Value compare(Context& context, Comparison comparison, Oid collation, Value left, Value right) {
+  if (comparison != Comparison::Equal && comparison != Comparison::NotEqual &&
+      is_linguistic(left, collation)) {
+    return boolean(ir::call(fmt("(tarn_compare_text($*) {} 0)", symbol_of(comparison)),
+                            {left.sql, right.sql, collation_order(collation)}));
+  }
   std::array operands{std::move(left), std::move(right)};
   make_comparable(context, comparison, collation, operands);
   const auto& [a, b] = operands;

@@ -47,6 +47,7 @@ enum class Work : uint8_t {
   Join,
   Subquery,
   Aggregate,
+  Window,
   Distinct,
   SetOperation,
   Sort,

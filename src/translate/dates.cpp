@@ -5,7 +5,6 @@
 #include "translate/allow_list.h"
 #include "translate/decimals.h"
 #include "translate/integers.h"
-#include "translate/time_zone.h"
 
 namespace tarn::translate {
 namespace {
@@ -18,28 +17,16 @@ Value ordinary(Context& context, const Value& value) {
 
 Bounds widened(Bounds bounds, double days) { return {bounds.low - days, bounds.high + days}; }
 
-Value to_local(Context& context, const Value& value) {
-  Value safe = ordinary(context, value);
-  if (safe.type().is(Kind::Timestamp)) return safe;
-  if (safe.type().is(Kind::Date)) {
-    return computed(TIMESTAMPOID, cast(safe.sql, {Kind::Timestamp}), safe.bounds);
-  }
-  return computed(
-      TIMESTAMPOID,
-      ir::call("make_timestamp(epoch_us($0) + $1)", {safe.sql, offset_at_instant(safe)}),
-      widened(safe.bounds, 1));
-}
-
 Value shifted_to_instant(const Value& local, ir::Expr offset) {
   return computed(TIMESTAMPTZOID,
                   ir::call("make_timestamptz(epoch_us($0) - $1)", {local.sql, std::move(offset)}),
                   widened(local.bounds, 1));
 }
 
-Value to_instant(Context& context, const Value& value) {
+Value to_instant(Context& context, const Value& value, const Zone& zone = {}) {
   if (value.type().is(Kind::TimestampTz)) return value;
   const Value local = to_local(context, value);
-  return shifted_to_instant(local, offset_at_local_time(local));
+  return shifted_to_instant(local, zone.offset_at_local_time(local));
 }
 
 Value to_date(const Call& call) {
@@ -116,20 +103,52 @@ std::string unit_of(const Call& call) {
   return ascii_lower(constant_text(call[0], "a unit of time"));
 }
 
+Zone zone_of(const Value& name) { return Zone::named(constant_text(name, "a time zone")); }
+
+Value at_time_zone(const Call& call) {
+  const Zone zone = zone_of(call[0]);
+  return call.result_type == TIMESTAMPOID ? to_local(call.context, call[1], zone)
+                                          : to_instant(call.context, call[1], zone);
+}
+
+Value date_bin(const Call& call) {
+  const auto stride = load<IntervalParts>(constant_text(call[0], "a stride").data());
+  const Int128 micros = (Int128{stride.days} * kMicrosPerDay) + stride.micros;
+  const double days = static_cast<double>(micros) / kMicrosPerDay;
+  if (stride.months != 0 || stride.days < 0 || stride.micros < 0 || micros == 0 ||
+      !kSafeShift.contains(days))
+    refuse("this stride of date_bin");
+  const Value time = ordinary(call.context, call[1]);
+  const ir::Expr start =
+      ir::call("(epoch_us($0) - mod(mod(epoch_us($0) - epoch_us($1), $2) + $2, $2))",
+               {time.sql, ordinary(call.context, call[2]).sql,
+                integer(static_cast<int64_t>(micros), Kind::Int64)});
+  return computed(
+      call.result_type,
+      ir::call(call.result_type == TIMESTAMPOID ? "make_timestamp($0)" : "make_timestamptz($0)",
+               {start}),
+      {time.bounds.low - days, time.bounds.high});
+}
+
+Value time_of_day(const Call& call) {
+  return computed(TIMEOID, cast(to_local(call.context, call[0]).sql, {Kind::Time}));
+}
+
 Value truncate(const Call& call) {
   static const std::map<std::string, double> kDaysIn{{"second", 0},   {"minute", 0}, {"hour", 0},
                                                      {"day", 1},      {"week", 7},   {"month", 31},
                                                      {"quarter", 92}, {"year", 366}};
   const auto unit = kDaysIn.find(unit_of(call));
   if (unit == kDaysIn.end()) refuse("this unit of date_trunc");
-  const Value local = to_local(call.context, call[1]);
+  const Zone zone = call.arguments.size() > 2 ? zone_of(call[2]) : Zone();
+  const Value local = to_local(call.context, call[1], zone);
   Value result = local.with(
       cast(ir::call(fmt("date_trunc('{}', $0)", unit->first), {local.sql}), {Kind::Timestamp}));
   result.bounds.low -= unit->second + 1;
   if (call.result_type == TIMESTAMPOID) return result;
   // Below a day, PostgreSQL keeps the offset that the value had.
-  if (unit->second > 0) return to_instant(call.context, result);
-  return shifted_to_instant(result, offset_at_instant(ordinary(call.context, call[1])));
+  if (unit->second > 0) return to_instant(call.context, result, zone);
+  return shifted_to_instant(result, zone.offset_at_instant(ordinary(call.context, call[1])));
 }
 
 // A whole number, and the power of ten to divide it by.
@@ -151,29 +170,40 @@ std::pair<Value, int> field_of(const Call& call) {
   if (has_time && unit == "epoch") {
     return {field("epoch_us($0)", ordinary(call.context, call[1]), {-3e17, 3e17}), 6};
   }
+  if (unit == "epoch") {
+    return {field("divide(epoch_us($0), 1000000)", ordinary(call.context, call[1]), {-3e11, 3e11}),
+            0};
+  }
   refuse("this field of extract");
 }
 
 Value extract(const Call& call) {
   const auto [field, scale] = field_of(call);
-  Value whole = to_decimal(field);
-  if (scale == 0) return whole;
-  const Type type{Kind::Decimal, kMaxNarrowDigits, scale};
-  const double size = field.bounds.magnitude() / static_cast<double>(kPowersOfTen[scale]);
-  const ir::Expr last_place = ir::literal({Kind::Decimal, scale, scale}, Int128{1});
-  return decimal(cast(ir::call("multiply($0, $1)", {whole.sql, last_place}), type), type,
-                 {-size, size});
+  return with_point(field, scale);
 }
 
 Value date_part(const Call& call) {
   const auto [field, scale] = field_of(call);
-  if (scale != 0) refuse("a fractional field of date_part");
+  if (scale != 0 && unit_of(call) != "epoch") refuse("a fractional field of date_part");
   Value result = computed(FLOAT8OID, cast(field.sql, {Kind::Float64}));
+  if (scale != 0) result.sql = ir::call("($0 / 1e6)", {result.sql});
   result.can_be_negative_zero = false;
   return result;
 }
 
 }  // namespace
+
+Value to_local(Context& context, const Value& value, const Zone& zone) {
+  Value safe = ordinary(context, value);
+  if (safe.type().is(Kind::Timestamp)) return safe;
+  if (safe.type().is(Kind::Date)) {
+    return computed(TIMESTAMPOID, cast(safe.sql, {Kind::Timestamp}), safe.bounds);
+  }
+  return computed(
+      TIMESTAMPOID,
+      ir::call("make_timestamp(epoch_us($0) + $1)", {safe.sql, zone.offset_at_instant(safe)}),
+      widened(safe.bounds, 1));
+}
 
 void unify_instants(Context& context, std::span<Value> values) {
   const auto column = std::ranges::find_if_not(values, &Value::is_constant);
@@ -206,7 +236,13 @@ void allow_date_functions(AllowList& list) {
            add_interval(1));
   list.add({F_DATE_MI_INTERVAL, F_TIMESTAMP_MI_INTERVAL, F_TIMESTAMPTZ_MI_INTERVAL},
            add_interval(-1));
-  list.add({F_DATE_TRUNC_TEXT_TIMESTAMP, F_DATE_TRUNC_TEXT_TIMESTAMPTZ}, truncate);
+  list.add({F_DATE_TRUNC_TEXT_TIMESTAMP, F_DATE_TRUNC_TEXT_TIMESTAMPTZ,
+            F_DATE_TRUNC_TEXT_TIMESTAMPTZ_TEXT},
+           truncate);
+  list.add({F_TIMEZONE_TEXT_TIMESTAMP, F_TIMEZONE_TEXT_TIMESTAMPTZ}, at_time_zone);
+  list.add({F_DATE_BIN_INTERVAL_TIMESTAMP_TIMESTAMP, F_DATE_BIN_INTERVAL_TIMESTAMPTZ_TIMESTAMPTZ},
+           date_bin);
+  list.add({F_TIME_TIMESTAMP, F_TIME_TIMESTAMPTZ}, time_of_day);
   list.add({F_EXTRACT_TEXT_DATE, F_EXTRACT_TEXT_TIMESTAMP, F_EXTRACT_TEXT_TIMESTAMPTZ}, extract);
   list.add({F_DATE_PART_TEXT_TIMESTAMP, F_DATE_PART_TEXT_TIMESTAMPTZ}, date_part);
 }

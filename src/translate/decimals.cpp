@@ -132,6 +132,11 @@ Value to_double(const Call& call) {
   return result;
 }
 
+ir::Expr from_unscaled(ir::Expr digits, Type type) {
+  return cast(ir::call("multiply($0, $1)", {std::move(digits), ir::literal(type, Int128{1})}),
+              type);
+}
+
 }  // namespace
 
 Codec decimal_codec(Type type) {
@@ -162,9 +167,25 @@ Value to_decimal(const Value& value) {
   const auto limit = static_cast<double>(kPowersOfTen[digits.before_point]);
   Value result = decimal(cast(value.sql, type), type, {-limit, limit});
   if (digits.min_scale != digits.max_scale) {
-    result.shown_scale = ir::call("CAST(strlen(split_part($0, '.', 2)) AS INTEGER)", {value.sql});
+    result.shown_scale = scale_of_text(value.sql);
   }
   return result;
+}
+
+Value with_point(const Value& whole, int scale) {
+  Value digits = to_decimal(whole);
+  if (scale == 0) return digits;
+  const int precision = digits.type().precision;
+  const Type type{Kind::Decimal, precision <= kMaxNarrowDigits ? kMaxNarrowDigits : kMaxDigits,
+                  scale};
+  const double size = whole.bounds.magnitude() / static_cast<double>(kPowersOfTen[scale]);
+  const ir::Expr last_place = ir::literal({Kind::Decimal, scale, scale}, Int128{1});
+  return decimal(cast(ir::call("multiply($0, $1)", {digits.sql, last_place}), type), type,
+                 {-size, size});
+}
+
+ir::Expr scale_of_text(ir::Expr text) {
+  return ir::call("CAST(strlen(split_part($0, '.', 2)) AS INTEGER)", {std::move(text)});
 }
 
 void unify_decimals(Context& context, std::span<Value> values) {
@@ -185,7 +206,8 @@ void unify_decimals(Context& context, std::span<Value> values) {
   for (Value& value : values) value = convert(value, type);
 }
 
-Value divide_decimals(Context& context, const Value& dividend, const Value& divisor) {
+Value divide_decimals(Context& context, const Value& dividend, const Value& divisor,
+                      double largest) {
   // PostgreSQL shows more digits the smaller a quotient is. This leaves room for those of all but
   // the smallest, and for a factor applied afterwards.
   constexpr int kLeastScale = 24;
@@ -193,7 +215,8 @@ Value divide_decimals(Context& context, const Value& dividend, const Value& divi
   constexpr int kDigitsUsed = 34;
   const Value a = to_decimal(dividend);
   const Value b = to_decimal(divisor);
-  const double size = a.bounds.magnitude() * static_cast<double>(kPowersOfTen[b.type().scale]);
+  const double size =
+      std::min(largest, a.bounds.magnitude() * static_cast<double>(kPowersOfTen[b.type().scale]));
   const int scale =
       std::max({std::clamp(kDigitsUsed - digits_before_point({0, size}), kLeastScale, kMostScale),
                 a.type().scale, b.type().scale});
@@ -203,13 +226,17 @@ Value divide_decimals(Context& context, const Value& dividend, const Value& divi
   std::vector operands{a.sql, shown_scale_of(a), b.sql, shown_scale_of(b)};
   const ir::Expr shown = ir::call("tarn_quotient_scale($*)", operands);
   operands.push_back(integer(scale));
-  const ir::Expr last_place = ir::literal(type, Int128{1});
-  Value result = decimal(
-      cast(ir::call("multiply($0, $1)", {ir::call("tarn_quotient($*)", operands), last_place}),
-           type),
-      type, {-size, size});
+  Value result =
+      decimal(from_unscaled(ir::call("tarn_quotient($*)", operands), type), type, {-size, size});
   result.shown_scale = shown;
   return result;
+}
+
+Value root_of_decimal(const Value& quotient) {
+  Value root = quotient.with(from_unscaled(
+      ir::call("tarn_root($*)", {quotient.sql, quotient.shown_scale}), quotient.type()));
+  root.bounds = {0, std::sqrt(quotient.bounds.magnitude()) + 1};
+  return root;
 }
 
 void allow_decimal_functions(AllowList& list) {
@@ -222,6 +249,14 @@ void allow_decimal_functions(AllowList& list) {
   list.add({F_NUMERIC_ABS, F_ABS_NUMERIC}, sign_rule("abs($0)"));
   list.add({F_ROUND_NUMERIC_INT4}, [](const Call& call) {
     return round_to(call.context, call[0], constant_integer(call[1], "a scale"));
+  });
+  list.add({F_TRUNC_NUMERIC_INT4}, [](const Call& call) {
+    const int64_t scale = constant_integer(call[1], "a scale");
+    return to_scale(call.context, call[0], fmt("trunc($0, {})", scale), scale);
+  });
+  list.add({F_SIGN_NUMERIC}, [](const Call& call) {
+    return to_decimal(computed(
+        INT4OID, ir::call("CAST(sign($0) AS INTEGER)", {to_decimal(call[0]).sql}), {-1, 1}));
   });
   list.add({F_CEIL_NUMERIC, F_CEILING_NUMERIC}, whole_rule("ceil($0)"));
   list.add({F_FLOOR_NUMERIC}, whole_rule("floor($0)"));

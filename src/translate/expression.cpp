@@ -10,6 +10,7 @@ extern "C" {
 #include "translate/comparisons.h"
 #include "translate/decimals.h"
 #include "translate/tables.h"
+#include "translate/text_casts.h"
 #include "translate/time_bucket.h"
 
 namespace tarn::translate {
@@ -57,9 +58,7 @@ bool reads_no_row(Node* expression) {
   return !pg::any_node(expression, needs_more) && !pg::call(contain_volatile_functions, expression);
 }
 
-std::vector<ir::Expr> sql_of(std::span<const Value> values) {
-  return values | std::views::transform(&Value::sql) | std::ranges::to<std::vector>();
-}
+bool is_text(Oid type) { return type == TEXTOID || type == VARCHAROID; }
 
 class Translator {
  public:
@@ -84,6 +83,10 @@ class Translator {
         return scope_.variable(pg::as<Var>(node));
       case T_Aggref:
         return scope_.aggregate(pg::as<Aggref>(node));
+      case T_GroupingFunc:
+        return scope_.grouping(pg::as<GroupingFunc>(node));
+      case T_WindowFunc:
+        return scope_.window(pg::as<WindowFunc>(node));
       case T_Param:  // the column of an ANY or ALL subquery
       case T_CaseTestExpr:
         if (placeholder_ == nullptr) refuse("a parameter");
@@ -97,6 +100,10 @@ class Translator {
         if (pg::is_call_of(node, "lakets", "time_bucket") &&
             call.funcresulttype != TIMESTAMPTZOID) {
           return integer_bucket({context_, call.funcresulttype, InvalidOid, each(call.args)});
+        }
+        if ((call.funcid == F_CONCAT || call.funcid == F_CONCAT_WS) && !call.funcvariadic) {
+          return concatenate_all({context_, TEXTOID, InvalidOid, each(call.args)},
+                                 call.funcid == F_CONCAT_WS);
         }
         return function(call.funcid, call.funcresulttype, call.inputcollid, call.args);
       }
@@ -126,7 +133,7 @@ class Translator {
       case T_RelabelType:
         return relabel(*pg::as<RelabelType>(node));
       case T_CoerceViaIO:
-        return print(*pg::as<CoerceViaIO>(node));
+        return through_text(*pg::as<CoerceViaIO>(node));
       case T_SubLink:
         return sublink(*pg::as<SubLink>(node));
       case T_SubPlan:
@@ -158,7 +165,13 @@ class Translator {
   }
 
   Value function(Oid oid, Oid result_type, Oid collation, const List* arguments) {
-    return call_function(oid, {context_, result_type, collation, each(arguments)});
+    if (oid != F_JSONB_EXTRACT_PATH && oid != F_JSONB_EXTRACT_PATH_TEXT) {
+      return call_function(oid, {context_, result_type, collation, each(arguments)});
+    }
+    std::optional<std::vector<Value>> path = elements_of(pg::nth<Node>(arguments, 1));
+    if (!path) return constant(result_type, {.isnull = true});
+    path->insert(path->begin(), translate(linitial(arguments)));
+    return call_function(oid, {context_, result_type, collation, *path});
   }
 
   Value logic(const BoolExpr& node) {
@@ -319,23 +332,15 @@ class Translator {
     Value operand = translate(node.arg);
     const Oid from = operand.codec.shape.type;
     const Oid to = pg::call(getBaseType, node.resulttype);
-    const auto is_text = [](Oid type) { return type == TEXTOID || type == VARCHAROID; };
     if (from != to && to != ANYENUMOID && !(is_text(from) && is_text(to))) refuse_cast(operand, to);
     return operand;
   }
 
-  Value print(const CoerceViaIO& node) {
+  Value through_text(const CoerceViaIO& node) {
     const Value operand = translate(node.arg);
-    const Oid from = operand.codec.shape.type;
-    if (!operand.type().is_integer() || from == MONEYOID ||
-        (node.resulttype != TEXTOID && node.resulttype != VARCHAROID)) {
-      refuse_cast(operand, node.resulttype);
-    }
-    return computed(node.resulttype, cast(operand.sql, {Kind::Text}));
-  }
-
-  [[noreturn]] static void refuse_cast(const Value& operand, Oid type) {
-    refuse(fmt("a cast from {} to {}", type_name(operand), pg::call(format_type_be, type)));
+    if (is_text(node.resulttype)) return computed(node.resulttype, print_value(context_, operand));
+    if (!is_text(operand.codec.shape.type)) refuse_cast(operand, node.resulttype);
+    return parse_text(context_, operand, node.resulttype);
   }
 
   Value sublink(const SubLink& node) {
@@ -362,8 +367,8 @@ class Translator {
       Value result = column.with(query_of(column.sql));
       if (column.shown_scale) {
         // The query runs a second time, and must come to the same row.
-        if (has_limit(node.subselect))
-          refuse("a subquery with LIMIT over numerics of different scales");
+        if (picks_rows(node.subselect))
+          refuse("a subquery that picks among numerics of different scales");
         result.shown_scale = query_of(column.shown_scale);
       }
       return result;

@@ -25,6 +25,8 @@ class Scope {
   [[nodiscard]] Context& context() const { return context_; }
   [[nodiscard]] virtual Value variable(const Var* variable) = 0;
   [[nodiscard]] virtual Value aggregate(const Aggref* /*call*/) { refuse("an aggregate"); }
+  [[nodiscard]] virtual Value grouping(const GroupingFunc* /*call*/) { refuse("GROUPING"); }
+  [[nodiscard]] virtual Value window(const WindowFunc* /*call*/) { refuse("a window function"); }
   [[nodiscard]] virtual std::unique_ptr<Subselect> subselect(const Query* /*query*/) {
     refuse("a subquery");
   }

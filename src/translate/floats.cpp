@@ -48,6 +48,10 @@ void allow_float_functions(AllowList& list) {
   list.add({F_FLOAT4MUL, F_FLOAT8MUL, F_FLOAT48MUL, F_FLOAT84MUL}, checked("tarn_multiply($*)"));
   list.add({F_FLOAT4DIV, F_FLOAT8DIV, F_FLOAT48DIV, F_FLOAT84DIV}, checked("tarn_divide($*)"));
   list.add({F_DSQRT, F_SQRT_FLOAT8}, checked("sqrt($0)"));
+  list.add({F_DPOW, F_POW_FLOAT8_FLOAT8, F_POWER_FLOAT8_FLOAT8}, checked("tarn_power($*)"));
+  list.add({F_LN_FLOAT8}, checked("tarn_ln($0)"));
+  list.add({F_LOG_FLOAT8, F_LOG10_FLOAT8}, checked("tarn_log10($0)"));
+  list.add({F_EXP_FLOAT8}, checked("tarn_exp($0)"));
   list.add({F_FLOAT4_FLOAT8}, checked("$0"));
   list.add({F_FLOAT4UM, F_FLOAT8UM}, total("subtract($0)"));
   list.add({F_FLOAT4ABS, F_FLOAT8ABS, F_ABS_FLOAT4, F_ABS_FLOAT8}, total("abs($0)"));

@@ -45,6 +45,13 @@ bool is_inequality_of_two_tables(Node* conjunct) {
          comparison_of(pg::as<OpExpr>(conjunct)->opno) == Comparison::NotEqual;
 }
 
+// Whether a query passes on the order in which its FROM gives rows.
+bool passes_order_on(const Query& query) {
+  const List* items = query.jointree->fromlist;
+  return list_length(items) == 1 && !IsA(linitial(items), JoinExpr) && !is_grouped(query) &&
+         query.distinctClause == NIL;
+}
+
 ir::JoinKind kind_of(JoinType type) {
   switch (type) {
     case JOIN_INNER:
@@ -101,7 +108,10 @@ ir::SourcePtr FromClause::source(Node* node) {
   pg::call(check_stack_depth);
   if (IsA(node, JoinExpr)) return join(*pg::as<JoinExpr>(node));
   if (!IsA(node, RangeTblRef)) refuse("this kind of FROM item");
-  const int index = pg::as<RangeTblRef>(node)->rtindex;
+  return in_stage(Stage::From, node, [&] { return entry(pg::as<RangeTblRef>(node)->rtindex); });
+}
+
+ir::SourcePtr FromClause::entry(int index) {
   const RangeTblEntry& entry = *rt_fetch(index, query_->rtable);
   if (entry.rtekind == RTE_RELATION) {
     if (entry.tablesample != nullptr && history::point_argument(entry) == nullptr)
@@ -111,8 +121,8 @@ ir::SourcePtr FromClause::source(Node* node) {
   if (entry.rtekind == RTE_CTE) return common_table(index);
   if (can_be_supplied(entry)) return table(index, true);
   if (entry.rtekind != RTE_SUBQUERY) refuse("a volatile or LATERAL function in FROM");
-  if (entry.lateral) refuse("LATERAL");
-  const std::shared_ptr<Subselect> inner = subselect(entry.subquery);
+  const auto inner =
+      std::make_shared<QueryLevel>(context(), entry.subquery, this, this, passes_order_on(*query_));
   if (entry.security_barrier) context().security_barriers.push_back(inner->select());
   return derived(index, inner);
 }
@@ -133,7 +143,8 @@ ir::SourcePtr FromClause::join(const JoinExpr& node) {
       pg::any_node(node.quals, [](Node* part, int /*depth*/) {
         return IsA(part, SubLink) || (IsA(part, Var) && pg::as<Var>(part)->varlevelsup > 0);
       })) {
-    refuse("a subquery or outer column in the condition of an outer join");
+    throw Refusal{"a subquery or outer column in the condition of an outer join", Stage::From,
+                  node.quals};
   }
   joined.conditions = conditions(node.quals, scans, Stage::From);
   return std::make_shared<ir::Source>(0, std::move(joined));
@@ -196,7 +207,8 @@ ir::SourcePtr FromClause::common_table(int index) {
   const auto* body = pg::as<Query>(definition.ctequery);
   // With no outer scope, a correlated WITH query is refused.
   const auto translated = [&] {
-    return std::make_shared<QueryLevel>(context(), body, nullptr, owner);
+    return std::make_shared<QueryLevel>(context(), body, nullptr, owner,
+                                        definition.cterefcount > 1 || passes_order_on(*query_));
   };
   if (definition.cterefcount == 1) return derived(index, translated());
 

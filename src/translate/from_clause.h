@@ -12,7 +12,7 @@ decltype(auto) in_stage(Stage stage, const void* clause, Step step) {
     return step();
   } catch (Refusal& refusal) {
     refusal.stage = stage;
-    refusal.clause = static_cast<const Node*>(clause);
+    if (clause != nullptr) refusal.clause = static_cast<const Node*>(clause);
     throw;
   }
 }
@@ -28,6 +28,8 @@ class FromClause final : public Scope {
 
   Value variable(const Var* variable) override;
   std::unique_ptr<Subselect> subselect(const Query* query) override;
+
+  [[nodiscard]] bool is_outermost() const { return outer_from_ == nullptr; }
 
   // The WITH queries that are read more than once. It grows as columns are asked for.
   [[nodiscard]] std::shared_ptr<const ir::CommonTables> common_tables() const { return shared_; }
@@ -46,6 +48,7 @@ class FromClause final : public Scope {
   };
 
   ir::SourcePtr source(Node* node);
+  ir::SourcePtr entry(int index);
   ir::SourcePtr join(const JoinExpr& node);
   ir::SourcePtr table(int index, bool is_supplied);
   ir::SourcePtr derived(int index, const std::shared_ptr<Subselect>& subselect);

@@ -25,7 +25,8 @@ void require_equality(const List* sort_group_clauses) {
   }
 }
 
-Grouping::Grouping(Context& context, ir::SelectPtr input, const std::vector<Key>& keys)
+Grouping::Grouping(Context& context, ir::SelectPtr input, const std::vector<Key>& keys,
+                   std::vector<std::vector<int>> sets)
     : context_(context),
       input_(std::move(input)),
       alias_(context.new_alias()),
@@ -39,6 +40,7 @@ Grouping::Grouping(Context& context, ir::SelectPtr input, const std::vector<Key>
     outside.origin = value.origin;
   }
   input_->group_keys = static_cast<int>(keys.size());
+  input_->grouping_sets = std::move(sets);
   // Without keys it takes an aggregate to make one row. This one goes when a real one comes, since
   // a count makes correlated subqueries slower.
   has_stand_in_ = keys.empty();
@@ -88,6 +90,14 @@ Value Grouping::aggregate(Scope& rows, const Aggref& call) {
                {std::move(argument), filter});
   };
   return rule({{context_, call.aggtype, call.inputcollid, arguments}, is_distinct, apply});
+}
+
+Value Grouping::absent_keys(const std::vector<int>& places) {
+  if (input_->grouping_sets.empty()) return computed(INT4OID, integer(0), {0, 0});
+  std::vector<ir::Expr> keys;
+  for (const int place : places) keys.push_back(input_->outputs.at(place));
+  return computed(INT4OID, add("CAST(GROUPING($*) AS INTEGER)", std::move(keys)),
+                  {0, std::ldexp(1, static_cast<int>(places.size()))});
 }
 
 Value Grouping::any_value(const Value& value) {

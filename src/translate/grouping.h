@@ -12,8 +12,9 @@ class Grouping {
     Oid collation;
   };
 
-  // Makes `input`, which has no outputs yet, compute the groups.
-  Grouping(Context& context, ir::SelectPtr input, const std::vector<Key>& keys);
+  // Makes `input`, which has no outputs yet, compute the groups. `sets` hold places in `keys`.
+  Grouping(Context& context, ir::SelectPtr input, const std::vector<Key>& keys,
+           std::vector<std::vector<int>> sets = {});
 
   // The results below are expressions of this query.
   [[nodiscard]] const ir::SelectPtr& select() const { return reader_; }
@@ -22,6 +23,9 @@ class Grouping {
 
   // `rows` resolves the call's arguments.
   [[nodiscard]] Value aggregate(Scope& rows, const Aggref& call);
+
+  // GROUPING() of the keys at these places.
+  [[nodiscard]] Value absent_keys(const std::vector<int>& places);
 
   // A value that is the same throughout each group.
   [[nodiscard]] Value any_value(const Value& value);

@@ -2,6 +2,7 @@
 
 #include "pg/nodes.h"
 #include "translate/comparisons.h"
+#include "translate/ordering.h"
 
 namespace tarn::translate {
 namespace {
@@ -55,22 +56,70 @@ Value discrete_percentile(const AggregateCall& call, Oid collation) {
                               call.apply("count", of.sql)})));
 }
 
+// Of the most frequent values, the least.
+Value mode(const AggregateCall& call, Oid collation) {
+  const Value of = comparable(call.context, Comparison::Less, collation, call[0]);
+  if (has_variants(of) || of.type().is_float())
+    refuse("the mode of floats, or of numerics of different scales");
+  return of.with(
+      ir::call("struct_extract(list_extract(list_sort(list_transform(map_entries($0), "
+               "lambda e: struct_pack(n := -CAST(e.value AS BIGINT), v := e.key)), 'ASC', 'NULLS "
+               "LAST'), 1), 'v')",
+               {call.apply("histogram", of.sql)}));
+}
+
+// string_agg and array_agg. Without ORDER BY they are left to PostgreSQL, which keeps the order of
+// a sorted subquery.
+Value collect(const AggregateCall& call, const Aggref& node) {
+  constexpr size_t kLongestSeparator = 64;
+  call.context.can_fail = true;  // what it gathers cannot spill
+  // DISTINCT sorts, too.
+  const std::vector<Ordered> order =
+      keys_of(call.is_distinct ? node.aggdistinct : node.aggorder, node.args,
+              [&](const TargetEntry& entry) { return call[entry.resno - 1]; });
+  if (node.aggfnoid == F_STRING_AGG_TEXT_TEXT &&
+      constant_text(call[1], "a separator").size() > kLongestSeparator)
+    refuse("a long separator");
+  std::vector<ir::SortKey> keys;
+  for (const Ordered& key : order) {
+    if (!key.value.is_constant) keys.push_back(sort_key(call.context, key));
+  }
+  // The engine's DISTINCT allows no sort key but the value itself.
+  if (call.is_distinct && (has_variants(call[0]) || keys.size() != 1 || keys[0].key != call[0].sql))
+    refuse("DISTINCT in this order");
+  const ir::Expr all = call.apply("list", ir::call("$0$1", {call[0].sql, order_by(keys)}));
+  if (node.aggfnoid == F_STRING_AGG_TEXT_TEXT)
+    return computed(TEXTOID, ir::call("list_aggregate($0, 'string_agg', $1)", {all, call[1].sql}));
+  Value array = computed(call.result_type, all);
+  if (!array.type().is_list || array.type().element() != call[0].type() ||
+      call[0].codec.padded_length > 0)
+    refuse(fmt("an array of {}", type_name(call[0])));
+  return array;
+}
+
 }  // namespace
 
 AggregateRule ordered_aggregate(const Aggref& call) {
+  if ((call.aggfnoid == F_STRING_AGG_TEXT_TEXT || call.aggfnoid == F_ARRAY_AGG_ANYNONARRAY) &&
+      (call.aggorder != NIL || call.aggdistinct != NIL)) {
+    return [&](const AggregateCall& of) { return collect(of, call); };
+  }
   if (call.aggorder == NIL) {
     if (pg::is_function(call.aggfnoid, "lakets", "first")) return value_at_extreme("arg_min_null");
     if (pg::is_function(call.aggfnoid, "lakets", "last")) return value_at_extreme("arg_max_null");
     return {};
   }
   const bool is_continuous = call.aggfnoid == F_PERCENTILE_CONT_FLOAT8_FLOAT8;
-  if (!is_continuous && call.aggfnoid != F_PERCENTILE_DISC_FLOAT8_ANYELEMENT) return {};
+  const bool is_mode = call.aggfnoid == F_MODE;
+  if (!is_continuous && !is_mode && call.aggfnoid != F_PERCENTILE_DISC_FLOAT8_ANYELEMENT) return {};
   if (comparison_of(pg::nth<SortGroupClause>(call.aggorder, 0)->sortop) != Comparison::Less)
     refuse("a percentile in this order");
   if (is_continuous) return continuous_percentile;
   const Oid collation =
       pg::call(exprCollation, pg::as<Node>(pg::nth<TargetEntry>(call.args, 0)->expr));
-  return [=](const AggregateCall& of) { return discrete_percentile(of, collation); };
+  return [=](const AggregateCall& of) {
+    return is_mode ? mode(of, collation) : discrete_percentile(of, collation);
+  };
 }
 
 }  // namespace tarn::translate

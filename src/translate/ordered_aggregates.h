@@ -1,4 +1,5 @@
-// Aggregates that choose among a group's values by an order: first, last and percentiles.
+// Aggregates that choose among a group's values by an order: first, last, percentiles and the
+// mode; and those that collect them in an order.
 #pragma once
 
 #include "translate/allow_list.h"

@@ -2,16 +2,15 @@
 #include "base/text.h"
 #include "translate/allow_list.h"
 #include "translate/collations.h"
+#include "translate/letter_case.h"
+#include "translate/text_casts.h"
 
 namespace tarn::translate {
 namespace {
 
 Value apply(const Call& call, const std::string& pattern) {
   constexpr Bounds kLengths{0, MaxAllocSize};
-  return computed(call.result_type,
-                  ir::call(pattern, call.arguments | std::views::transform(&Value::sql) |
-                                        std::ranges::to<std::vector>()),
-                  kLengths);
+  return computed(call.result_type, ir::call(pattern, sql_of(call.arguments)), kLengths);
 }
 
 Rule plain(const char* pattern) {
@@ -25,11 +24,25 @@ Rule searching(const char* pattern) {
   };
 }
 
-Value substring(const Call& call) {
-  const int64_t start = constant_integer(call[1], "a start of substring");
-  const int64_t length = call.arguments.size() > 2 ? constant_integer(call[2], "a length") : 0;
-  if (start < 1 || length < 0) refuse("substring from before the start, or of negative length");
+// The engine counts a start below 1 from the end, and a negative length backwards.
+Value substring(Call call) {
+  for (size_t i = 1; i < call.arguments.size(); ++i) {
+    const Bounds allowed{i == 1 ? 1.0 : 0.0, HUGE_VAL};
+    if (call[i].is_constant && !call[i].bounds.is_within(allowed))
+      refuse("substring from before the start, or of negative length");
+    call.arguments[i] = require_within(call.context, call[i], allowed);
+  }
   return apply(call, "substring($*)");
+}
+
+Rule pad(const char* pattern) {
+  return [=](const Call& call) {
+    constexpr int kLongestPadding = 1024;
+    const int64_t length = constant_integer(call[1], "a length");
+    if (length < 0 || length > kLongestPadding || constant_text(call[2], "a filling").empty())
+      refuse("padding with nothing, or to a negative or great length");
+    return apply(call, pattern);
+  };
 }
 
 Rule end_of_string(const char* pattern) {
@@ -40,20 +53,25 @@ Rule end_of_string(const char* pattern) {
 }
 
 Value split_part(const Call& call) {
-  if (constant_text(call[1], "a delimiter").empty() || constant_integer(call[2], "a field") < 1) {
-    refuse("split_part with an empty delimiter, or a field below 1");
+  if (constant_text(call[1], "a delimiter").empty() || constant_integer(call[2], "a field") == 0) {
+    refuse("split_part with an empty delimiter, or field 0");
   }
   return searching("split_part($*)")(call);
 }
 
 // The engine makes 2,048 strings at a time, outside its memory limit.
-Value concatenate(const Call& call) {
+void require_short_constants(const Call& call) {
   constexpr size_t kLongestConstant = 4096;
   for (const Value& part : call.arguments) {
-    if (part.constant && constant_text(part, "text").size() > kLongestConstant) {
+    if (part.constant && part.type().is_string() &&
+        constant_text(part, "text").size() > kLongestConstant) {
       refuse("joining a long constant to text");
     }
   }
+}
+
+Value concatenate(const Call& call) {
+  require_short_constants(call);
   return apply(call, "($0 || $1)");
 }
 
@@ -63,11 +81,8 @@ Value replace(const Call& call) {
   return searching("replace($*)")(call);
 }
 
-// Beyond ASCII, case depends on the locale.
-Value in_case(const Call& call, const Value& text, const char* pattern) {
-  require_plain_ascii_case(call.collation);
-  const ir::Expr is_not_ascii = ir::call("(strlen($0) <> length($0))", {text.sql});
-  return text.with(ir::call(pattern, {call.context.guard(is_not_ascii, text.sql)}));
+Rule change_case(LetterCase wanted) {
+  return [=](const Call& call) { return in_case(call.context, call[0], wanted, call.collation); };
 }
 
 struct Pattern {
@@ -106,9 +121,8 @@ Rule like(const char* word, bool ignores_case) {
           ir::call("rpad($0, $1, ' ')", {subject.sql, integer(subject.codec.padded_length)});
     }
     if (ignores_case) {
-      if (!is_ascii(text)) refuse("an ILIKE pattern beyond ASCII");
-      subject = in_case(call, subject, "lower($0)");
-      text = ascii_lower(text);
+      subject = in_case(call.context, subject, LetterCase::Lower, call.collation);
+      text = in_case(text, LetterCase::Lower, call.collation);
       call.arguments[1] = constant(call[1].codec, text);
     }
     return apply(call, fmt("($0 {} $1{})", word, pattern.has_escape ? " ESCAPE '\\'" : ""));
@@ -116,6 +130,14 @@ Rule like(const char* word, bool ignores_case) {
 }
 
 }  // namespace
+
+Value concatenate_all(const Call& call, bool has_separator) {
+  require_short_constants(call);
+  std::vector<ir::Expr> parts;
+  for (const Value& part : call.arguments) parts.push_back(print_value(call.context, part));
+  return computed(TEXTOID,
+                  ir::call(has_separator ? "concat_ws($*)" : "concat($*)", std::move(parts)));
+}
 
 void allow_text_functions(AllowList& list) {
   list.add({F_TEXT_BPCHAR}, [](const Call& call) {
@@ -133,14 +155,20 @@ void allow_text_functions(AllowList& list) {
   list.add({F_SUBSTRING_TEXT_INT4, F_SUBSTRING_TEXT_INT4_INT4, F_SUBSTR_TEXT_INT4,
             F_SUBSTR_TEXT_INT4_INT4},
            substring);
+  list.add({F_BTRIM_TEXT_TEXT}, plain("trim($*)"));
+  list.add({F_LTRIM_TEXT_TEXT}, plain("ltrim($*)"));
+  list.add({F_RTRIM_TEXT_TEXT}, plain("rtrim($*)"));
+  list.add({F_LPAD_TEXT_INT4_TEXT}, pad("lpad($*)"));
+  list.add({F_RPAD_TEXT_INT4_TEXT}, pad("rpad($*)"));
+  list.add({F_MD5_TEXT}, plain("md5($0)"));
   list.add({F_LEFT}, end_of_string("left($*)"));
   list.add({F_RIGHT}, end_of_string("right($*)"));
   list.add({F_STRPOS, F_POSITION_TEXT_TEXT}, searching("CAST(instr($*) AS INTEGER)"));
   list.add({F_STARTS_WITH}, searching("starts_with($*)"));
   list.add({F_REPLACE}, replace);
   list.add({F_SPLIT_PART}, split_part);
-  list.add({F_LOWER_TEXT}, [](const Call& call) { return in_case(call, call[0], "lower($0)"); });
-  list.add({F_UPPER_TEXT}, [](const Call& call) { return in_case(call, call[0], "upper($0)"); });
+  list.add({F_LOWER_TEXT}, change_case(LetterCase::Lower));
+  list.add({F_UPPER_TEXT}, change_case(LetterCase::Upper));
   list.add({F_TEXTLIKE, F_BPCHARLIKE}, like("LIKE", false));
   list.add({F_TEXTNLIKE, F_BPCHARNLIKE}, like("NOT LIKE", false));
   list.add({F_TEXTICLIKE, F_BPCHARICLIKE}, like("LIKE", true));

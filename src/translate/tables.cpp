@@ -51,10 +51,24 @@ bool reads_lake_table(const void* node) {
   });
 }
 
-bool has_limit(const void* node) {
+bool picks_rows(const void* node) {
   return pg::any_node(node, [](Node* each, int /*depth*/) {
     const auto* query = pg::as<Query>(each);
-    return IsA(each, Query) && (query->limitCount != nullptr || query->limitOffset != nullptr);
+    return IsA(each, Query) && (query->limitCount != nullptr || query->limitOffset != nullptr ||
+                                query->hasDistinctOn || query->hasWindowFuncs);
+  });
+}
+
+bool has_sorted_subquery(const Query* query) {
+  return pg::any_node(query, [&](Node* each, int /*depth*/) {
+    return IsA(each, Query) && pg::as<Query>(each) != query &&
+           pg::as<Query>(each)->sortClause != NIL;
+  });
+}
+
+bool is_correlated(const Query* query) {
+  return pg::any_node(query, [](Node* each, int depth) {
+    return IsA(each, Var) && std::cmp_greater(pg::as<Var>(each)->varlevelsup, depth);
   });
 }
 

@@ -27,7 +27,7 @@ class TableScope final : public Scope {
 
 TranslatedQuery translate_query(const Query* query, const Environment& environment) {
   Context context{environment};
-  QueryLevel level(context, query, nullptr, nullptr);
+  QueryLevel level(context, query, nullptr, nullptr, !query->hasDistinctOn);
   const ir::SelectPtr select = level.select();
   std::vector<Output> outputs;
   for (const TargetEntry* entry : pg::items<TargetEntry>(query->targetList)) {
@@ -40,7 +40,8 @@ TranslatedQuery translate_query(const Query* query, const Environment& environme
       barrier->offset = barrier->offset.value_or(0);
     }
   }
-  return {select, std::move(outputs), std::move(context.scans), context.work, context.can_fail};
+  return {select,       std::move(outputs), std::move(context.scans),
+          context.work, context.can_fail,   level.is_sorted()};
 }
 
 TranslatedFilter translate_filter(Node* condition, const Environment& environment) {

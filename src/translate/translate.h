@@ -18,9 +18,12 @@ struct TranslatedQuery {
   std::vector<Scan> scans;
   std::set<Work> work;
   bool can_fail;
+  bool is_sorted;
 };
 
-// The query must be analysed and rewritten, but not planned.
+// The query must be analysed and rewritten, but not planned. In two cases the caller has to finish
+// its ORDER BY: DISTINCT ON without LIMIT gives its rows in no order, and WITH TIES gives them
+// among others.
 [[nodiscard]] TranslatedQuery translate_query(const Query* query, const Environment& environment);
 
 struct TranslatedFilter {

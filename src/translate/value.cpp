@@ -72,6 +72,11 @@ Value constant(const Codec& codec, std::optional<Scalar> scalar) {
 }
 
 Value constant(Oid type, NullableDatum datum) {
+  if (type == UNKNOWNOID) {  // a literal that a function takes as it is
+    if (!datum.isnull)
+      datum.value = PointerGetDatum(pg::call(cstring_to_text, DatumGetCString(datum.value)));
+    type = TEXTOID;
+  }
   Codec codec = Codec::of(type, -1);
   if (codec.shape.length < -1) refuse("a constant without a type");
   if (codec.shape.type == NUMERICOID) return numeric_constant(datum);

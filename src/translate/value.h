@@ -61,6 +61,10 @@ struct Value {
 [[nodiscard]] Value constant(const Codec& codec, std::optional<Scalar> scalar);
 [[nodiscard]] Value stored_column(ir::Expr sql, const Codec& codec, const ColumnStats& stats);
 
+[[nodiscard]] inline std::vector<ir::Expr> sql_of(std::span<const Value> values) {
+  return values | std::views::transform(&Value::sql) | std::ranges::to<std::vector>();
+}
+
 [[nodiscard]] ir::Expr integer(int64_t value, Kind kind = Kind::Int32);
 [[nodiscard]] ir::Expr cast(ir::Expr sql, Type type);
 

@@ -25,6 +25,9 @@ EXPRESSIONS = {
         "({char} = {text})",
         "({date} <= {timestamp})",
         "({bool} IS NOT TRUE)",
+        "({text} ~* '^a\\W|b$')",
+        '({text} COLLATE "und-x-icu" < {text})',
+        "({interval} < {interval})",
     ],
     "small": ["({small} / 3::smallint)"],
     "int": [
@@ -38,10 +41,19 @@ EXPRESSIONS = {
     "big": ["({int}::bigint * {int})", "({big} / 2 + {int})", "({big} % 7)"],
     "decimal": ["(-{decimal})", "abs({decimal})", "{small}::numeric(12,3)"],
     "float": ["(-{float})", "{int}::float8", "abs({float})", "floor({float})"],
-    "text": ["({text} || {text})", "substring({text}, 2, 2)", "{char}::text", "upper({text})"],
+    "text": [
+        "({text} || {text})",
+        "substring({text}, 2, 2)",
+        "{char}::text",
+        "upper({text})",
+        "concat({text}, {int})",
+        "regexp_replace({text}, '\\s+', '_', 'g')",
+        "to_char({timestamp}, 'YYYY-MM')",
+    ],
     "date": ["(date '2024-02-20' + {int} % 30)"],
     "timestamp": [
         "date_trunc('month', {timestamp})",
+        "({timestamptz} AT TIME ZONE 'UTC')",
         "((date '2024-01-25' + {int} % 10)::timestamp + interval '1 month')",
     ],
 }
@@ -69,8 +81,28 @@ AGGREGATES = {
     "bool": ["bool_and({bool})", "bool_or({bool})"],
     "float": ["sum({}{int}::float8)", "avg({small}::float8)"],
     # Its scale varies with the value, so it is only printed or compared with a constant.
-    "numeric": ["sum({}{decimal})", "sum({big})", "avg({}{decimal})", "avg({int})"],
+    "numeric": [
+        "sum({}{decimal})",
+        "sum({big})",
+        "avg({}{decimal})",
+        "avg({int})",
+        "stddev({small})",
+    ],
 }
+# Window functions whose result does not depend on how ties are broken, and those whose does.
+RANKINGS = ["rank()", "dense_rank()"]
+OF_OTHER_ROWS = [
+    "lag({})",
+    "lead({}, 2, {})",
+    "first_value({})",
+    "last_value({})",
+    "nth_value({}, 2)",
+]
+FRAME_EDGES = [
+    *("UNBOUNDED PRECEDING", "3 PRECEDING", "1 PRECEDING", "CURRENT ROW"),
+    *("0 FOLLOWING", "2 FOLLOWING", "UNBOUNDED FOLLOWING"),
+]
+DIRECTIONS = ["", " DESC", " NULLS FIRST", " DESC NULLS LAST"]
 WITHOUT_MIN_AND_MAX = {"bool", "uuid"}
 # Weighted towards what real queries use most.
 COMMON_KINDS = [*KINDS, *["int", "big", "decimal", "text", "date"] * 2]
@@ -140,13 +172,51 @@ class QueryGenerator:
             f"{output}{' + 0' if kind == 'float' else ''} AS {name}"
             for output, kind, name in zip(outputs, kinds, _column_names(kinds), strict=True)
         )
-        distinct = "DISTINCT " if self._chance(0.12) else ""
-        return f"SELECT {distinct}{items} FROM {from_clause}{where}{tail}"
+        body = f"{items} FROM {from_clause}{where}{tail}"
+        if self._chance(0.06):
+            later = "".join(f", {i + 1}{self._pick(DIRECTIONS)}" for i in range(1, len(kinds)))
+            return f"SELECT * FROM (SELECT DISTINCT ON (1) {body} ORDER BY 1{later}) d"
+        return f"SELECT {'DISTINCT ' if self._chance(0.12) else ''}{body}"
 
     def _output(self, kind, scope, depth):
         if depth and self._chance(0.1):
             return self._scalar_subquery(kind, scope)
+        if self._chance(0.2):
+            return self._window_call(kind, scope)
         return self._expression(kind, scope)
+
+    def _window_call(self, kind, scope):
+        partition = f"PARTITION BY {self._key(scope)} " if self._chance(0.6) else ""
+        if kind != "uuid" and self._chance(0.2):
+            return f"{self._aggregate(kind, scope, may_be_distinct=False)} OVER ({partition})"
+        unit = self._pick(["", "RANGE", "GROUPS", "ROWS"])
+        keys = [f"{self._pick(scope).alias}.k" if unit == "RANGE" else self._key(scope)]
+        # Only the ids of tables put the rows in a total order.
+        is_total = unit != "RANGE" and all(source.table for source in scope) and self._chance(0.7)
+        if is_total:
+            keys += [f"{source.alias}.id" for source in scope]
+        frame = self._frame(unit) if unit and (is_total or unit != "ROWS") else ""
+        if kind == "big" and self._chance(0.5):
+            call = self._pick(RANKINGS + ["row_number()"] * 2 * is_total)
+        elif is_total and (kind == "uuid" or self._chance(0.5)):
+            call = self._fill(self._pick(OF_OTHER_ROWS), scope, 1, kind)
+        elif kind == "uuid":
+            return self._expression(kind, scope)
+        else:
+            call = self._aggregate(kind, scope, may_be_distinct=False)
+        order = ", ".join(key + self._pick(DIRECTIONS) for key in keys)
+        return f"{call} OVER ({partition}ORDER BY {order}{frame})"
+
+    def _frame(self, unit):
+        start = self.rng.randrange(len(FRAME_EDGES) - 1)
+        end = self._pick(FRAME_EDGES[max(start, 1) :])
+        exclusion = self._pick(
+            ["", "", "", " EXCLUDE CURRENT ROW", " EXCLUDE GROUP", " EXCLUDE TIES"]
+        )
+        return f" {unit} BETWEEN {FRAME_EDGES[start]} AND {end}{exclusion}"
+
+    def _key(self, scope):
+        return self._expression(self._kind_in(scope), scope)
 
     def _grouped_outputs(self, kinds, scope, outermost):
         outputs, keys = [], []
@@ -157,7 +227,10 @@ class QueryGenerator:
             else:
                 numeric = outermost and kind != "float" and self._chance(0.35)
                 outputs.append(self._aggregate("numeric" if numeric else kind, scope))
-        tail = f" GROUP BY {', '.join(keys)}" if keys else ""
+        sets = self._pick(["{}"] * 8 + ["ROLLUP ({})", "CUBE ({})", "GROUPING SETS ({}, ())"])
+        tail = f" GROUP BY {sets.format(', '.join(keys))}" if keys else ""
+        if keys and "big" in kinds and outputs[kinds.index("big")] not in keys and sets != "{}":
+            outputs[kinds.index("big")] = f"GROUPING({', '.join(keys)})::bigint"
         if self._chance(0.25):
             aggregate = self._aggregate(self._pick(["big", "numeric"]), scope)
             tail += f" HAVING {aggregate} {self._pick(['>', '<=', '<>'])} {self.rng.randint(0, 3)}"
@@ -169,8 +242,7 @@ class QueryGenerator:
 
     def _top_n(self, kinds):
         positions = self.rng.sample(range(1, len(kinds) + 1), len(kinds))
-        directions = ["", " DESC", " NULLS FIRST", " DESC NULLS LAST"]
-        keys = ", ".join(f"{position}{self._pick(directions)}" for position in positions)
+        keys = ", ".join(f"{position}{self._pick(DIRECTIONS)}" for position in positions)
         offset = self._pick(["", "", " OFFSET 1"])
         return f" ORDER BY {keys} LIMIT {self.rng.randint(1, 20)}{offset}"
 
@@ -180,11 +252,23 @@ class QueryGenerator:
         first = self._source(depth)
         sql, scope = first.sql, [first]
         for _ in range(self._pick([0, 1, 1, 2] if depth == 2 else [0, 0, 1])):
+            if depth and self._chance(0.1):
+                source = self._lateral(scope)
+                scope.append(source)
+                sql += f" {self._pick(['', 'LEFT '])}JOIN {source.sql} ON true"
+                continue
             source = self._source(depth)
             on = f"{self._pick(scope).alias}.k = {source.alias}.k"
             scope.append(source)
             if self._chance(0.3):
                 on += f" AND {self._predicate(scope)}"
+            if self._chance(0.05):  # the engine has no gcd
+                on = self._pick(
+                    [
+                        f"gcd(0, {scope[0].alias}.k % 9) = {source.alias}.k",
+                        f"{on} AND gcd({scope[0].alias}.k % 9, {source.alias}.k % 9) < 3",
+                    ]
+                )
             join = self._pick(["", "", "", "LEFT ", "LEFT ", "RIGHT ", "FULL "])
             sql += f" {join}JOIN {source.sql} ON {on}"
         return sql, scope
@@ -198,6 +282,15 @@ class QueryGenerator:
             return Source(f"({sql}) {alias}", alias, columns)
         table = self._pick(self.tables)
         return Source(f"{table.name} {alias}", alias, table.columns, table)
+
+    def _lateral(self, outer):
+        alias, kind = next(self.aliases), self._pick(["int", "text", "decimal"])
+        body, scope = self._subquery_body(outer, 0)
+        is_total = self._chance(0.4)
+        make = self._aggregate if is_total else self._expression
+        tail = "" if is_total else f" ORDER BY 1, 2 DESC LIMIT {self.rng.randint(1, 3)}"
+        sql = f"SELECT {make('int', scope)} AS k, {make(kind, scope)} AS x1 {body}{tail}"
+        return Source(f"LATERAL ({sql}) {alias}", alias, {"k": "int", "x1": kind})
 
     def _derived_table(self, depth):
         kinds = ["int", *self._kinds()]
@@ -261,11 +354,12 @@ class QueryGenerator:
 
     # Expressions
 
-    def _aggregate(self, kind, scope):
+    def _aggregate(self, kind, scope, may_be_distinct=True):
         templates = AGGREGATES.get(kind, []) + ["count(*)"] * (kind == "big")
         if kind in KINDS and kind not in WITHOUT_MIN_AND_MAX:
             templates += [f"min({{{kind}}})", f"max({{{kind}}})"]
-        template = self._pick(templates).replace("{}", "DISTINCT " if self._chance(0.25) else "")
+        distinct = "DISTINCT " if may_be_distinct and self._chance(0.25) else ""
+        template = self._pick(templates).replace("{}", distinct)
         condition = f" FILTER (WHERE {self._predicate(scope)})" if self._chance(0.15) else ""
         return self._fill(template, scope, 1) + condition
 
