@@ -38,16 +38,6 @@ engine::TextMapping case_by_table(LetterCase wanted, Oid collation) {
   };
 }
 
-// Most text is ASCII, and needs no locale.
-engine::TextMapping with_ascii_shortcut(engine::TextMapping general, LetterCase wanted) {
-  const char first = wanted == LetterCase::Lower ? 'A' : 'a';
-  return [general = std::move(general), first](std::string_view text, std::string& result) {
-    if (!is_ascii(text)) return general(text, result);
-    result = text;
-    for (char& c : result) c = static_cast<char>(c >= first && c < first + 26 ? c ^ 0x20 : c);
-  };
-}
-
 int64_t lend_case(LetterCase wanted, Oid collation) {
   static std::map<std::pair<Oid, LetterCase>, int64_t> lent;
   if (const auto found = lent.find({collation, wanted}); found != lent.end()) return found->second;
@@ -56,7 +46,6 @@ int64_t lend_case(LetterCase wanted, Oid collation) {
       locale.provider == COLLPROVIDER_ICU && GetDatabaseEncoding() == PG_UTF8
           ? icu_case(locale, wanted == LetterCase::Upper)
           : case_by_table(wanted, collation);
-  if (has_plain_ascii_case(collation)) mapping = with_ascii_shortcut(std::move(mapping), wanted);
   return lent[{collation, wanted}] = engine::lend(std::move(mapping));
 }
 
@@ -65,14 +54,18 @@ int64_t lend_case(LetterCase wanted, Oid collation) {
 Value in_case(Context& context, const Value& text, LetterCase wanted, Oid collation) {
   require_deterministic(collation);
   const pg_locale_struct& locale = locale_of(collation);
-  if (locale.provider == COLLPROVIDER_BUILTIN && locale.info.builtin.casemap_full) {
-    // Beyond ASCII, a letter's case depends on its neighbours, by rules that only the server has.
-    const ir::Expr is_not_ascii = ir::call("(strlen($0) <> length($0))", {text.sql});
-    return text.with(ir::call(wanted == LetterCase::Lower ? "lower($0)" : "upper($0)",
-                              {context.guard(is_not_ascii, text.sql)}));
-  }
-  return text.with(ir::call("tarn_map_text($0, $1)",
-                            {text.sql, integer(lend_case(wanted, collation), Kind::Int64)}));
+  const ir::Expr is_not_ascii = ir::call("(strlen($0) <> length($0))", {text.sql});
+  const ir::Expr as_ascii =
+      ir::call(wanted == LetterCase::Lower ? "lower($0)" : "upper($0)", {text.sql});
+  // There a letter's case depends on its neighbours, by rules that only the server has.
+  if (locale.provider == COLLPROVIDER_BUILTIN && locale.info.builtin.casemap_full)
+    return text.with(context.guard(is_not_ascii, as_ascii));
+  const ir::Expr by_locale = ir::call(
+      "tarn_map_text($0, $1)", {text.sql, integer(lend_case(wanted, collation), Kind::Int64)});
+  if (!has_plain_ascii_case(collation)) return text.with(by_locale);
+  // Most text is ASCII, which the engine's own functions change faster.
+  return text.with(
+      ir::call("(CASE WHEN $0 THEN $1 ELSE $2 END)", {is_not_ascii, by_locale, as_ascii}));
 }
 
 std::string in_case(std::string_view text, LetterCase wanted, Oid collation) {
