@@ -274,3 +274,11 @@ def test_unsupported_expression_leaves_the_joins_under_it_in_the_engine(
 def test_condition_that_cannot_wait_for_the_join_keeps_it_in_postgres(twin, tables):
     plan = compared_plan(twin, f"SELECT s.id, shop.id FROM {tables}")
     assert "join" not in plan.pushed
+
+
+@pytest.mark.parametrize(
+    "joined", ["sale JOIN w ON w.id = shop", f"{JOINED} AND sale.id IN (SELECT id FROM w)"]
+)
+def test_join_that_reads_a_with_query_is_not_moved_away_from_it(twin, joined):
+    last = "JOIN city ON city.id = half(shop)"
+    compared_plan(twin, f"WITH w AS (TABLE shop) SELECT sale.id, name FROM {joined} {last}")

@@ -182,7 +182,7 @@ class Isolator {
     inner->jointree = pg::call(makeFromExpr, group.items, pg::conjunction(own));
     for (int index = 1; RangeTblEntry* entry : pg::items<RangeTblEntry>(query_.rtable))
       pg::append(inner->rtable, group.tables.contains(index++) ? entry : new_entry(RTE_RESULT));
-    if (!translate::reads_lake_table(inner) || !translate::is_self_contained(inner)) return nullptr;
+    if (!translate::reads_lake_table(inner) || reads_with_query(inner)) return nullptr;
 
     moved_.insert_range(own);
     const int index = list_length(query_.rtable) + static_cast<int>(subqueries_.size()) + 1;

@@ -54,6 +54,15 @@ template <typename T>
   });
 }
 
+// Whether a query reads one of the WITH queries of its own level.
+[[nodiscard]] inline bool reads_with_query(const Query* query) {
+  return pg::any_node(query, [](Node* node, int depth) {
+    const auto* entry = pg::as<RangeTblEntry>(node);
+    return IsA(node, RangeTblEntry) && entry->rtekind == RTE_CTE &&
+           std::cmp_equal(entry->ctelevelsup, depth);
+  });
+}
+
 // The range table entries whose columns an expression reads.
 [[nodiscard]] inline std::set<int> tables_in(const Node* expression) {
   std::set<int> tables;

@@ -198,12 +198,7 @@ class Splitter {
     outer_->jointree = from_first_entry(condition);
 
     outer_->cteList = NIL;
-    const bool reads_with_query = pg::any_node(outer_, [](Node* node, int depth) {
-      const auto* entry = pg::as<RangeTblEntry>(node);
-      return IsA(node, RangeTblEntry) && entry->rtekind == RTE_CTE &&
-             std::cmp_equal(entry->ctelevelsup, depth);
-    });
-    if (reads_with_query) outer_->cteList = query_.cteList;
+    if (reads_with_query(outer_)) outer_->cteList = query_.cteList;
   }
 
   // The expression as the outer query computes it, from outputs of the inner one.
