@@ -62,6 +62,16 @@ def test_changes_show_through_the_cache(twin, lake):
     assert cached_files(twin) == 0
 
 
+def test_repeated_statement_follows_the_table(twin, lake):
+    join = "SELECT a.id, count(*) FROM t a JOIN t b ON a.n = b.id GROUP BY 1 ORDER BY 1 DESC LIMIT 3"
+    for change in ("SELECT", "DELETE FROM t WHERE id = 399", insert(400, 499), "TRUNCATE t"):
+        twin.execute(change)
+        prewarm(lake)
+        for _ in range(4):
+            twin.execute(join, SUMS, "SELECT count(*) FROM t")
+        delete_cache(twin.server)
+
+
 def test_columns_can_change_under_a_bundle(twin, lake):
     prewarm(lake)
     with twin.rolled_back():

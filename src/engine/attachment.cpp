@@ -30,6 +30,7 @@ Attachment::Attachment(Database& database, const std::string& path, Mode mode)
 
 Attachment::~Attachment() {
   try {
+    database_.kept_statements().clear();
     Connection(database_).run("DETACH " + name_, [](const Chunk&) {});
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it goes with the database
   }

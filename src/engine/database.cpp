@@ -98,12 +98,50 @@ Connection::Connection(Database& database) : database_(database) {
 }
 
 void Connection::run(const std::string& sql, const std::function<void(Chunk)>& consume) {
-  Handle<duckdb_prepared_statement, duckdb_destroy_prepare> statement;
+  execute(prepare(sql), consume);
+}
+
+void Connection::run_and_keep(const std::string& sql, const std::function<void(Chunk)>& consume) {
+  // A statement that runs for longer saves little, and holds on to much.
+  constexpr int kMostRunsPerPreparation = 10;
+  KeptStatements& statements = database_.kept_statements();
+  std::optional<KeptStatements::Kept> kept = statements.take(sql);
+  if (kept) {
+    exchange(kept->connection);
+    execute(kept->statement, consume);
+  } else {
+    const auto now = std::chrono::steady_clock::now;
+    const auto start = now();
+    kept = {.sql = sql, .statement = prepare(sql)};
+    const auto preparation = now() - start;
+    execute(kept->statement, consume);
+    if (!statements.has_seen(sql) || now() - start > kMostRunsPerPreparation * preparation) return;
+  }
+  exchange(kept->connection);
+  statements.keep(std::move(*kept));
+}
+
+void Connection::interrupt() {
+  const std::scoped_lock lock(mutex_);
+  duckdb_interrupt(connection_.get());
+}
+
+void Connection::exchange(ConnectionHandle& other) {
+  const std::scoped_lock lock(mutex_);
+  std::swap(connection_, other);
+}
+
+StatementHandle Connection::prepare(const std::string& sql) {
+  StatementHandle statement;
+  if (duckdb_prepare(get(), sql.c_str(), statement.out()) == DuckDBError)
+    fail(duckdb_prepare_error(statement.get()));
+  return statement;
+}
+
+void Connection::execute(const StatementHandle& statement,
+                         const std::function<void(Chunk)>& consume) {
   Handle<duckdb_pending_result, duckdb_destroy_pending> pending;
   Handle<duckdb_result, duckdb_destroy_result> result;
-  if (duckdb_prepare(get(), sql.c_str(), statement.out()) == DuckDBError) {
-    fail(duckdb_prepare_error(statement.get()));
-  }
   duckdb_pending_prepared_streaming(statement.get(), pending.out());
   work_on(pending.get());
   if (duckdb_execute_pending(pending.get(), result.out()) == DuckDBError) {

@@ -10,7 +10,7 @@
 
 #include "engine/attachment.h"
 #include "engine/chunk.h"
-#include "engine/handle.h"
+#include "engine/kept_statements.h"
 #include "storage/s3_config.h"
 
 namespace tarn::engine {
@@ -39,6 +39,7 @@ class Database {
   [[nodiscard]] bool reads_s3() const { return s3_.load() != nullptr; }
 
   [[nodiscard]] Attachments& attachments() { return attachments_; }
+  [[nodiscard]] KeptStatements& kept_statements() { return kept_statements_; }
 
  private:
   friend class Connection;
@@ -47,6 +48,7 @@ class Database {
   Handle<duckdb_database, duckdb_close> database_;
   std::atomic<bool> broken_ = false;
   std::atomic<std::shared_ptr<const storage::S3Config>> s3_;
+  KeptStatements kept_statements_;
   Attachments attachments_{*this};
 };
 
@@ -57,18 +59,26 @@ class Connection {
   // Runs one statement and hands over its rows as they come. Throws EngineError.
   void run(const std::string& sql, const std::function<void(Chunk)>& consume);
 
+  // The same, as this object's last statement. It stays prepared if that seems to pay, so it must
+  // read nothing but attachments.
+  void run_and_keep(const std::string& sql, const std::function<void(Chunk)>& consume);
+
   // Stops the running statement, if there is one. Any thread may call it.
-  void interrupt() { duckdb_interrupt(connection_.get()); }
+  void interrupt();
 
   [[nodiscard]] duckdb_connection get() const { return connection_.get(); }
 
  private:
+  [[nodiscard]] StatementHandle prepare(const std::string& sql);
+  void execute(const StatementHandle& statement, const std::function<void(Chunk)>& consume);
+  void exchange(ConnectionHandle& other);
   void work_on(duckdb_pending_result pending);
   void check(duckdb_result* result);
   [[noreturn]] void fail(const char* message);
 
   Database& database_;
-  Handle<duckdb_connection, duckdb_disconnect> connection_;
+  std::mutex mutex_;  // for changing connection_, and for other threads
+  ConnectionHandle connection_;
 };
 
 }  // namespace tarn::engine

@@ -11,7 +11,9 @@ namespace tarn::engine {
 
 class Stream {
  public:
-  Stream(const std::shared_ptr<Database>& database, std::string sql, Sleep sleep);
+  // See Connection::run_and_keep for one that `may_be_kept`.
+  Stream(const std::shared_ptr<Database>& database, std::string sql, Sleep sleep,
+         bool may_be_kept = false);
 
   // Nothing after the last chunk. Throws EngineError.
   [[nodiscard]] std::optional<Chunk> next();

@@ -17,6 +17,7 @@ extern "C" {
 #include "pg/settings.h"
 #include "pushdown/costs.h"
 #include "pushdown/input_query.h"
+#include "pushdown/or_restrictions.h"
 #include "translate/tables.h"
 
 namespace tarn::pushdown {
@@ -172,7 +173,7 @@ void offer_lake_query(PlannerInfo* root, RelOptInfo* relation, const PushedQuery
   }
 
   List* fields = NIL;
-  pg::append(fields, pg::copy(split.inner));
+  pg::append(fields, add_or_restrictions(pg::copy(split.inner)));
   pg::append(fields, tables);
   pg::append(fields, planned(relation->subroot, fallback));
   pg::append(fields, names_of(split.work));
