@@ -79,9 +79,8 @@ def _single_row_commits(server: Server, client: Client, runs: int) -> tuple[Rows
     stored = Path(live[0]).parent.parent.rglob("*.parquet")
     only_live = set(stored) == set(map(Path, live))
     same = client.execute(trickled) == client.execute(bulk)  # and warms both
-    times = [
-        [client.best_of(SCANS_PER_RUN, sql)[1] for sql in (trickled, bulk)] for _ in range(runs)
-    ]
+    turns = range(runs * SCANS_PER_RUN)  # in turn, since a machine's speed drifts
+    times = [[client.best_of(1, sql)[1] for sql in (trickled, bulk)] for _ in turns]
     ours, theirs = map(min, zip(*times, strict=True))
     few = files <= MAX_FILES
     return [

@@ -47,6 +47,10 @@ void RowEncoder::append(Batch& batch, const Datum* values, const bool* nulls) co
       const Attribute& attribute = attributes_[i];
       if (nulls[attribute.index]) {
         block.values[i].append_null();
+      } else if (attribute.codec.form == Codec::Form::Same && !attribute.codec.type.is_list) {
+        // Most columns are such, and the general way costs several times as much.
+        block.values[i].append_integer(values[attribute.index]);
+        bytes += attribute.codec.shape.length + 1;
       } else {
         bytes += attribute.codec.encode(values[attribute.index], block.values[i], block.exact[i]);
       }

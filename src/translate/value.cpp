@@ -101,6 +101,8 @@ Value stored_column(ir::Expr sql, const Codec& codec, const ColumnStats& stats) 
               .bounds = stats.has_values() ? bounds_of_type(codec.type) : Bounds{0, 0},
               .can_be_negative_zero = stats.has_negative_zero};
   if (stats.min && stats.max) value.bounds = bounds_between(*stats.min, *stats.max, codec.type);
+  if (codec.type.is_float() && stats.min && stats.max && !stats.has_nan)
+    value.bounds = {std::get<double>(*stats.min), std::get<double>(*stats.max)};
   if (codec.type.is(Kind::NumericText) && !stats.has_nan) {
     value.digits = stats.digits.value_or(Digits{});
   }
