@@ -3,6 +3,7 @@
 import contextlib
 import random
 import shutil
+import statistics
 import subprocess
 import time
 from collections.abc import Iterator
@@ -81,7 +82,7 @@ def _single_row_commits(server: Server, client: Client, runs: int) -> tuple[Rows
     same = client.execute(trickled) == client.execute(bulk)  # and warms both
     turns = range(runs * SCANS_PER_RUN)  # in turn, since a machine's speed drifts
     times = [[client.best_of(1, sql)[1] for sql in (trickled, bulk)] for _ in turns]
-    ours, theirs = map(min, zip(*times, strict=True))
+    ours, theirs = map(statistics.median, zip(*times, strict=True))
     few = files <= MAX_FILES
     return [
         check_target(f"files after {COMMITS:,} commits", str(files), f"at most {MAX_FILES}", few),
