@@ -63,7 +63,9 @@ def test_changes_show_through_the_cache(twin, lake):
 
 
 def test_repeated_statement_follows_the_table(twin, lake):
-    join = "SELECT a.id, count(*) FROM t a JOIN t b ON a.n = b.id GROUP BY 1 ORDER BY 1 DESC LIMIT 3"
+    join = (
+        "SELECT a.id, count(*) FROM t a JOIN t b ON a.n = b.id GROUP BY 1 ORDER BY 1 DESC LIMIT 3"
+    )
     for change in ("SELECT", "DELETE FROM t WHERE id = 399", insert(400, 499), "TRUNCATE t"):
         twin.execute(change)
         prewarm(lake)

@@ -37,13 +37,14 @@ class Stream::Queue {
   std::deque<Chunk> ready_;
 };
 
-Stream::Stream(const std::shared_ptr<Database>& database, std::string sql, Sleep sleep, bool may_be_kept)
+Stream::Stream(const std::shared_ptr<Database>& database, std::string sql, Sleep sleep,
+               bool may_be_kept)
     : sleep_(sleep),
       queue_(std::make_shared<Queue>(database)),
       driver_(
           database,
           [queue = queue_, sql = std::move(sql), may_be_kept](Connection& connection,
-                                                 const std::stop_token& stop) {
+                                                              const std::stop_token& stop) {
             const auto run = may_be_kept ? &Connection::run_and_keep : &Connection::run;
             (connection.*run)(sql, [&](Chunk chunk) { queue->offer(std::move(chunk), stop); });
           },

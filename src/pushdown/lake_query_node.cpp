@@ -191,7 +191,8 @@ class LakeQuery final : public ScanNode {
     const FileCounts before = file_counts_;
     std::string sql = to_sql(translated, true);
     // Rows and masks that are lent to the engine have new numbers each time, so those never recur.
-    const bool reads_no_file = file_counts_.read - before.read == file_counts_.cached - before.cached;
+    const bool reads_no_file =
+        file_counts_.read - before.read == file_counts_.cached - before.cached;
     std::ranges::for_each(running_->sources | std::views::values, &TableSource::check_files);
     running_->stream = std::make_unique<engine::Stream>(pg::engine_database(), std::move(sql),
                                                         pg::sleep_until_readable, reads_no_file);
