@@ -135,13 +135,14 @@ std::shared_ptr<const Bundle> Keeper::add(Oid table,
   for (const Field& field : fields) manifest.columns[field.id] = field.type;
   if (!make_room(parquet_bytes, spare_since)) return nullptr;
 
-  // Out of the table's folder, where it would count as left over.
-  const std::string draft = fmt("{}draft{}", kRoot, kDataSuffix);
+  // Out of the table's folder, where it would count as left over. The name is its own, since
+  // deleting the cache deletes the lock and so lets in a second keeper.
+  const std::string name = pg::new_uuid();
+  const std::string draft = fmt("{}draft-{}{}", kRoot, name, kDataSuffix);
   const auto discard = [&] {
     storage::remove_path(draft);
     storage::remove_path(draft + ".wal");
   };
-  discard();
   try {
     write_bundle(draft, runs, fields);
     storage::LocalStore().read(
@@ -157,7 +158,7 @@ std::shared_ptr<const Bundle> Keeper::add(Oid table,
   }
 
   storage::create_folder(table_folder(table), pg_dir_create_mode, false);
-  const std::string stem = table_folder(table) + pg::new_uuid();
+  const std::string stem = table_folder(table) + name;
   auto bundle = std::make_shared<const Bundle>(stem, manifest);
   if (rename(draft.c_str(), bundle->path().c_str()) != 0) storage::fail("rename file", draft);
   pg::trust_checksum({bundle->path(), O_RDONLY}, manifest.digest.crc32);
