@@ -27,7 +27,7 @@ std::string choice_among(const std::set<size_t>& indexes, size_t all) {
   if (indexes.size() == all) return {};
   const size_t first = *indexes.begin();
   const size_t last = *indexes.rbegin();
-  const std::string range = fmt(" WHERE file_index BETWEEN {} AND {}", first, last);
+  std::string range = fmt(" WHERE file_index BETWEEN {} AND {}", first, last);
   if (last - first + 1 == indexes.size()) return range;
   return fmt("{} AND file_index IN ({})", range,
              join(indexes, ", ", [](size_t index) { return std::to_string(index); }));
