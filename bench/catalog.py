@@ -1,7 +1,6 @@
 """What the data catalog costs: profiles, usage tracking, and entities among many tables."""
 
 import re
-import statistics
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +19,12 @@ MAX_TRACKING_RATIO = 1.03
 MAX_ENTITY_RATIO = 1.1  # the same, within the noise between two runs
 MAX_SEARCH_RATIO = 20.0
 
-PGBENCH_SECONDS = 1
-PGBENCH_PAIRS_PER_RUN = 10
+PGBENCH_SECONDS_PER_RUN = 15
+SELECTS_PER_TURN = 50
+# The script of pgbench -S, at scale 1.
+SELECT_ONLY = """\\set aid random(1, 100000)
+SELECT abalance FROM pgbench_accounts WHERE aid = :aid;
+"""
 FEW_TABLES = 100
 CALLS_PER_RUN = 20
 ENTITY = "SELECT openmetadata.table_entity('table_1')"
@@ -65,18 +68,20 @@ def _profiles(server: Server, data: Path) -> tuple[Rows, bool]:
 
 
 def _tracking(server: Server, runs: int) -> list[str]:
-    """Short runs in turn, since a machine's speed drifts by more than the effect."""
+    """One connection switches every few milliseconds, since a machine's speed drifts by more than
+    the effect.
+    """
     server.run_client("pgbench", DATABASE, "--initialize", "--quiet")
-    flags = ("--select-only", "--no-vacuum", f"--time={PGBENCH_SECONDS}")
-    times: dict[str, list[float]] = {"on": [], "off": []}
+    flags = ["--no-vacuum", f"--time={runs * PGBENCH_SECONDS_PER_RUN}"]
+    for setting in ("on", "off"):
+        script = server.home / f"tracking-{setting}.sql"
+        script.write_text(f"SET tarn.track_usage = {setting};\n" + SELECT_ONLY * SELECTS_PER_TURN)
+        flags.append(f"--file={script}")
     with server.connect() as client, step("Running pgbench with and without tracking"):
         client.execute("CHECKPOINT")
-        for _ in range(runs * PGBENCH_PAIRS_PER_RUN):
-            for setting, found in times.items():
-                client.execute(f"ALTER DATABASE {DATABASE} SET tarn.track_usage = {setting}")
-                output = server.run_client("pgbench", DATABASE, *flags)
-                found.append(1 / float(re.findall(r"tps = ([\d.]+)", output)[0]))
-    on, off = map(statistics.median, times.values())
+        output = server.run_client("pgbench", DATABASE, *flags)
+    turns = re.findall(r" - latency average = ([\d.]+) ms", output)
+    on, off = (float(turn) / 1000 / SELECTS_PER_TURN for turn in turns)
     return ratio_target("pgbench -S tracked / not", on, off, MAX_TRACKING_RATIO, fine_milliseconds)
 
 

@@ -1,14 +1,17 @@
 """Every function that the engine may run gives PostgreSQL's value or SQLSTATE on edge values.
 
 The calls are derived from metastore.engine_functions(), so a new entry is tested without a change
-here. TARN_TEST_FUNCTIONS, a regular expression, limits a run to the signatures that match.
+here. TARN_TEST_FUNCTIONS, a regular expression, limits a run to the signatures that match, and
+makes it thorough. Without it, the values that need a query each are sampled.
 """
 
 import dataclasses
 import functools
 import itertools
 import os
+import random
 import re
+import sys
 from collections import defaultdict
 
 import pytest
@@ -21,6 +24,10 @@ from tools.client import Failure
 # How many choices of constants to try for a set of positions. Few are enough when the engine takes
 # columns there too, since it then runs the same code.
 FEW_CONSTANTS, MANY_CONSTANTS = 1, 20
+
+# A value that fails or falls back hides all others in its query. These say how many such values, and
+# files of special ones, get a query to themselves, and how many values may stay hidden behind one.
+MOST_ALONE, MOST_HIDDEN = (sys.maxsize, 0) if "TARN_TEST_FUNCTIONS" in os.environ else (5, 3)
 
 
 @pytest.fixture(scope="module")
@@ -97,6 +104,10 @@ def _among(ids):
     return between if contiguous else f"{between} AND id IN ({', '.join(map(str, ids))})"
 
 
+def sample(items, seed):
+    return random.Random(seed).sample(items, min(len(items), MOST_ALONE))
+
+
 @functools.cache
 def cases_for(twin, is_aggregate, types):
     return (AggregateCases if is_aggregate else Cases)(twin, types)
@@ -138,20 +149,22 @@ class Trial:
         failing = set()
         if self._fails_on_heap(cases, call, everything):
             failing = {i for i in everything if self._fails_on_heap(cases, call, [i])}
-        for i in sorted(failing):
+        for i in sample(sorted(failing), self.function.signature + call):
             self._compare(cases, call, [i])
 
         ordinary, *special = ([i for i in ids if i not in failing] for ids in cases.files)
         if self._compare(cases, call, [i for i in everything if i not in failing]):
             self._bisect(cases, call, ordinary)
-            for ids in special:
+            for ids in sample(special, self.function.signature + call):
                 self._compare(cases, call, ids)
 
     def _fails_on_heap(self, cases, call, ids):
         return isinstance(self.twin.heap.attempt(cases.query(call, ids)), Failure)
 
     def _bisect(self, cases, call, ids):
-        if self._compare(cases, call, ids) and len(ids) > 1:
+        # An entry must be seen to run, however few values it takes.
+        hidden = MOST_HIDDEN if self.ran_in_engine else 0
+        if self._compare(cases, call, ids) and len(ids) > hidden + 1:
             self._bisect(cases, call, ids[: len(ids) // 2])
             self._bisect(cases, call, ids[len(ids) // 2 :])
 

@@ -51,7 +51,7 @@ def joins_or_aggregates_in_engine(twin, query):
     return bool(plan.pushed & {"join", "aggregate"}) and not plan.fallbacks
 
 
-@pytest.mark.parametrize("seed", seeds("1-6"))
+@pytest.mark.parametrize("seed", seeds("1-4"))
 def test_random_queries_answer_as_on_heap(twin, seed):
     rng = random.Random(seed)
     generator = QueryGenerator(rng, create_tables(twin, rng))

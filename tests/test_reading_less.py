@@ -139,7 +139,7 @@ def test_each_snapshot_sees_its_own_files(twin):
         "(a.id = 1 AND b.note = 'n1') OR (a.id = 2 AND b.note = 'n2')",
         "(a.id = 1 AND b.note = 'n1') OR b.id = 9",
         "(a.id = 5 AND b.id IS NULL) OR (a.id = 3 AND b.id = 3)",
-        "(b.id = 6 AND 12 / a.id = 2) OR (b.id = 4 AND 12 / a.id = 3)",
+        "(b.id = 6 AND a.id / 3 = 2) OR (b.id = 4 AND a.id / 2 = 2)",
     ],
 )
 def test_or_over_two_tables_keeps_its_rows(twin, condition):
