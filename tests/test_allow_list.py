@@ -25,8 +25,8 @@ from tools.client import Failure
 # columns there too, since it then runs the same code.
 FEW_CONSTANTS, MANY_CONSTANTS = 1, 20
 
-# A value that fails or falls back hides all others in its query. These say how many such values, and
-# files of special ones, get a query to themselves, and how many values may stay hidden behind one.
+# A value that fails or falls back hides all others in its query. These say how many such values,
+# and files of special ones, get a query to themselves, and how many values may hide behind one.
 MOST_ALONE, MOST_HIDDEN = (sys.maxsize, 0) if "TARN_TEST_FUNCTIONS" in os.environ else (5, 3)
 
 
