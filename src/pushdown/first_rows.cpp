@@ -1,8 +1,8 @@
 #include "pushdown/first_rows.h"
 
 #include "convert/bucketing.h"
-#include "pg/nodes.h"
 #include "pushdown/bucket_bounds.h"
+#include "pushdown/query_trees.h"
 
 namespace tarn::pushdown {
 namespace {
@@ -80,10 +80,10 @@ std::vector<Scalar> LeadingKey::cutoffs(TableSource& source, const Condition& pr
   std::ranges::sort(files, {}, &Extent::near);
 
   std::vector<Scalar> cutoffs;
-  for (auto next = files.begin(); next != files.end();) {
-    Int128 cutoff = next->far;
+  while (!files.empty()) {
+    Int128 cutoff = files.front().far;
     int64_t enough = 0;
-    for (; next != files.end() && enough < rows; ++next) {
+    for (auto next = files.begin(); next != files.end() && enough < rows; ++next) {
       cutoff = std::max(cutoff, next->far);
       enough += next->rows;
     }
@@ -92,7 +92,6 @@ std::vector<Scalar> LeadingKey::cutoffs(TableSource& source, const Condition& pr
     if (read > total / 2) break;
     cutoffs.emplace_back(sign * cutoff);
     rows = read * kGrowth;
-    next = files.begin();
   }
   return cutoffs;
 }
@@ -119,13 +118,9 @@ const Query* LeadingKey::narrowed(const Scalar& cutoff) const {
   std::vector<Node*> conditions = pg::conjuncts(query_->jointree->quals);
   conditions.append_range(implied_by_bucket(added));
   conditions.push_back(added);
-  Node* all = pg::conjunction(conditions);
-  return pg::call([&] {
-    Query* query = makeNode(Query);
-    *query = *query_;
-    query->jointree = makeFromExpr(query_->jointree->fromlist, all);
-    return query;
-  });
+  Query* query = shallow_copy(query_);
+  query->jointree = pg::call(makeFromExpr, query_->jointree->fromlist, pg::conjunction(conditions));
+  return query;
 }
 
 }  // namespace tarn::pushdown

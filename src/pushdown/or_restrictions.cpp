@@ -4,20 +4,10 @@ extern "C" {
 #include <optimizer/clauses.h>
 }
 
-#include "pg/nodes.h"
+#include "pushdown/query_trees.h"
 
 namespace tarn::pushdown {
 namespace {
-
-std::set<int> tables_named_in(Node* condition) {
-  std::set<int> tables;
-  std::ignore = pg::any_node(condition, [&](Node* node, int depth) {
-    const auto* column = pg::as<Var>(node);
-    if (IsA(node, Var) && std::cmp_equal(column->varlevelsup, depth)) tables.insert(column->varno);
-    return false;
-  });
-  return tables;
-}
 
 // It will see rows that it did not before, so it must be unable to fail on them.
 bool can_run_early(Node* condition) {
@@ -37,8 +27,7 @@ Node* restriction_of(int table, const std::vector<std::vector<Node*>>& arms) {
   List* alternatives = NIL;
   for (std::vector<Node*> parts : arms) {
     std::erase_if(parts, [&](Node* part) {
-      return tables_named_in(part) != std::set{table} || !can_run_early(part) ||
-             is_in_every_arm(part);
+      return tables_in(part) != std::set{table} || !can_run_early(part) || is_in_every_arm(part);
     });
     if (parts.empty()) return nullptr;
     pg::append(alternatives, pg::copy(pg::conjunction(parts)));
@@ -58,7 +47,7 @@ Query* add_or_restrictions(Query* query) {
     for (Node* condition : given) {
       const List* operands = is_orclause(condition) ? pg::as<BoolExpr>(condition)->args : NIL;
       if (operands == NIL || list_length(operands) > kMostArms) continue;
-      const std::set<int> tables = tables_named_in(condition);
+      const std::set<int> tables = tables_in(condition);
       if (tables.size() < 2) continue;
       const std::vector arms(std::from_range,
                              pg::items<Node>(operands) | std::views::transform(pg::conjuncts));

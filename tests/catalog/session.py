@@ -1,8 +1,8 @@
 """A connection, with the calls of schema openmetadata that tests make most."""
 
-import contextlib
 import json
 
+from tests.support.metastore import acting_as
 from tests.support.openmetadata import checked
 from tests.support.twin import assert_fails
 from tools.client import quote
@@ -62,13 +62,8 @@ class Session:
         warnings, self.warnings = self.warnings, []
         assert not warnings, warnings
 
-    @contextlib.contextmanager
     def acting_as(self, role):
-        self.execute(f"SET ROLE {role}")
-        try:
-            yield
-        finally:
-            self.execute("RESET ROLE")
+        return acting_as(self, role)
 
     def sql(self, function, *arguments):
         texts = [json.dumps(a) if isinstance(a, dict) else a for a in arguments]
