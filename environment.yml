@@ -13,8 +13,14 @@ dependencies:
   # The tarn command
   - cli11=2.7.2
   - cpp-httplib=0.43.2
+  - expat=2.8.5
+  - libiconv=1.18
+  - libutf8proc=2.11.3
+  - libzip=1.12.1
   - nlohmann_json=3.12.0
   - openssl=3.6.5
+  - simdjson=4.6.11
+  - zstd=1.5.7
   # Build
   - cmake=4.4.4
   - gxx_linux-64=16.2.0
@@ -34,6 +40,7 @@ dependencies:
   - pytest-xdist=3.8.0
   - python=3.12.15
   - python-duckdb=1.1.3 # the last build with the TPC-H generator linked in
+  - xlsxwriter=3.2.9
   # Linters
   - clang-22=22.1.0 # precompiles headers for clang-tidy, so the versions must match
   - clang-tools=22.1.0
