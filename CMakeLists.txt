@@ -46,11 +46,12 @@ target_link_libraries(tarn_core PUBLIC duckdb::duckdb Threads::Threads
 target_precompile_headers(tarn_core PRIVATE <format> <memory> <string> <vector>)
 
 sources_in(server_sources
-  pg wal convert catalog cache table history txn access translate pushdown maintenance metastore
+  pg wal convert catalog cache table node history txn access translate pushdown maintenance metastore
   timeseries openmetadata)
 add_library(tarn MODULE src/extension.cpp ${server_sources})
 set_target_properties(tarn PROPERTIES PREFIX "")
-target_link_libraries(tarn PRIVATE tarn_core postgres::server)
+find_library(LIBPQ pq HINTS ${PG_PKGLIBDIR} REQUIRED)  # a compute node is a client too
+target_link_libraries(tarn PRIVATE ${LIBPQ} tarn_core postgres::server)
 target_precompile_headers(tarn PRIVATE src/pg/server.h)
 
 set_target_properties(tarn_core tarn PROPERTIES UNITY_BUILD ${TARN_UNITY} UNITY_BUILD_MODE GROUP)
@@ -61,7 +62,7 @@ list(TRANSFORM timeseries_parts PREPEND lakets/)
 set(catalog_parts store names access columns state versions changes labels samples metrics profiles
   tests test_runs usage flush lineage dbt entities search backup wrappers)
 list(TRANSFORM catalog_parts PREPEND openmetadata/)
-set(script_parts access_method catalog catalog_privileges metastore history maintenance secrets setup
+set(script_parts access_method catalog catalog_privileges metastore nodes history maintenance secrets setup
   ${timeseries_parts} ${catalog_parts})
 list(TRANSFORM script_parts REPLACE "(.+)" "sql/\\1.sql")
 set(install_script ${CMAKE_BINARY_DIR}/tarn--${PROJECT_VERSION}.sql)

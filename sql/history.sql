@@ -5,7 +5,10 @@ CREATE VIEW metastore.snapshots AS
            SELECT FROM axe_catalog.pga_snapshot following
            WHERE following.snapshot_id = s.snapshot_id + 1
              AND following.snapshot_time = s.snapshot_time) AS is_reachable
-  FROM axe_catalog.pga_snapshot s JOIN axe_catalog.pga_snapshot_changes c USING (snapshot_id);
+  FROM axe_catalog.pga_snapshot s JOIN axe_catalog.pga_snapshot_changes c USING (snapshot_id)
+  WHERE NOT metastore.is_node()
+  UNION ALL
+  SELECT * FROM metastore.node_snapshots();
 GRANT SELECT ON metastore.snapshots TO PUBLIC;
 
 -- See src/history/scan_point.h. Its result type keeps TABLESAMPLE from finding it.

@@ -6,6 +6,7 @@
 #include "maintenance/launcher.h"
 #include "metastore/log_filter.h"
 #include "metastore/views.h"
+#include "node/session.h"
 #include "openmetadata/hooks.h"
 #include "pg/engine_shares.h"
 #include "pg/settings.h"
@@ -27,6 +28,7 @@ void _PG_init() {
   tarn::openmetadata::define_settings();  // before the prefix is reserved
   tarn::settings::define();
   tarn::pg::shares::request_ledger();
+  tarn::node::Session::install_callbacks();  // first, so that they run last
   tarn::txn::install_callbacks();
   tarn::access::install_object_hook();
   tarn::access::install_utility_hook();

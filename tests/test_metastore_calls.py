@@ -184,12 +184,13 @@ def test_calls_that_make_no_snapshot_are_not_logged(store, role):
     assert version in store.call("pgpro_build")
 
 
-def test_catalog_connection_can_name_only_this_database(store):
+def test_catalog_connection_to_this_database_or_to_none_changes_nothing(store):
     port, database = store.lake.value("SHOW port"), store.twin.database
     store.call("define_catalog_connection", "127.0.0.1", port, database, "", "")
     with closed_port() as other:
         arguments = ("127.0.0.1", str(other), database, "", "")
-        store.fails("0A000", "define_catalog_connection", *arguments)
+        store.fails("08006", "define_catalog_connection", *arguments)
+    assert not store.call("is_node")
 
 
 def test_proxies_are_named_by_kind_and_go_with_their_objects(store):

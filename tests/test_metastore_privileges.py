@@ -103,7 +103,7 @@ def test_admin_puts_no_table_in_a_schema_of_the_system_or_the_extension(store, r
 
 def test_log_leaves_out_a_password_but_not_a_statement_that_names_its_function(server, store, role):
     store.lake.set("log_statement", "all")
-    store.fails("0A000", "define_catalog_connection", "", "", "other", "me", "open sesame")
+    store.fails("08006", "define_catalog_connection", "127.0.0.1", "", "other", "me", "open sesame")
     with acting_as(store.lake, role):
         store.lake.execute(f"SELECT 'logged for {role}' /* create_simple_secret */")
     log = server.log.read_text(errors="replace")

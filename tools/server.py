@@ -21,7 +21,7 @@ from typing import Self
 import psycopg
 from psycopg.conninfo import make_conninfo
 
-from tools.client import Client
+from tools.client import Client, quote
 from tools.paths import program
 
 HOST = "127.0.0.1"
@@ -57,6 +57,10 @@ class Server:
     def running(self) -> bool:
         return self._pidfile.exists() and self._run("pg_ctl", "status", check=False) == 0
 
+    @property
+    def port(self) -> int:
+        return int(self._pidfile.read_text().splitlines()[3])
+
     def create(self) -> Self:
         """Makes an empty cluster, in place of any that was here."""
         password = secrets.token_hex(16)
@@ -89,13 +93,13 @@ class Server:
         )
         return self
 
-    def start(self, settings: Mapping[str, str] | None = None) -> Self:
+    def start(self, settings: Mapping[str, str] | None = None, port: int | None = None) -> Self:
         """Starts the server, with the settings of its last start unless others are given."""
         configuration = self.data / "private.conf"
         if settings is not None or not configuration.exists():
             chosen = {**BASE_SETTINGS, **(settings or {})}
             configuration.write_text("".join(_setting_line(*each) for each in chosen.items()))
-        self._run("pg_ctl", "start", f"--log={self.log}", f"--options=-p {_free_port()}")
+        self._run("pg_ctl", "start", f"--log={self.log}", f"--options=-p {port or _free_port()}")
         return self
 
     def stop(self) -> None:
@@ -125,9 +129,8 @@ class Server:
             shutil.rmtree(self.home)
 
     def conninfo(self, database: str) -> str:
-        port = self._pidfile.read_text().splitlines()[3]
         return make_conninfo(
-            host=HOST, port=port, user=SUPERUSER, dbname=database, passfile=str(self._passfile)
+            host=HOST, port=self.port, user=SUPERUSER, dbname=database, passfile=str(self._passfile)
         )
 
     def connect(self, database: str = "postgres") -> Client:
@@ -140,6 +143,11 @@ class Server:
                 client_encoding="UTF8",
             )
         )
+
+    def catalog_connection(self, database: str) -> str:
+        """The SQL that makes another database a compute node of this one."""
+        arguments = (HOST, str(self.port), database, SUPERUSER, self._password)
+        return f"SELECT metastore.define_catalog_connection({', '.join(map(quote, arguments))})"
 
     def run_client(self, name: str, database: str, *arguments: str, script: str = "") -> str:
         """Runs a program such as pgbench on a database, and returns what it printed."""

@@ -103,7 +103,8 @@ END $$;
 -- Whether its rows come from elsewhere, and so can differ between roles.
 CREATE FUNCTION is_indirect(relation oid) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  RETURN (SELECT relkind IN ('v', 'f') OR (relkind = 'p' AND EXISTS (
+  RETURN (SELECT relkind IN ('v', 'f')
+            OR relam = (SELECT oid FROM pg_am WHERE amname = 'lake_remote') OR (relkind = 'p' AND EXISTS (
             SELECT FROM pg_foreign_table WHERE pg_partition_root(ftrelid) = relation))
           FROM pg_class WHERE oid = relation);
 END $$;

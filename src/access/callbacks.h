@@ -13,5 +13,10 @@ void set_fetch_callbacks(TableAmRoutine& routine);
 void set_index_build_callbacks(TableAmRoutine& routine);
 void set_vacuum_callback(TableAmRoutine& routine);
 void set_relation_callbacks(TableAmRoutine& routine);
+// After all the others.
+void set_remote_callbacks(TableAmRoutine& routine);
+
+// What so many rows would take in a heap table.
+[[nodiscard]] BlockNumber pages_for(Relation relation, int32* widths, double rows);
 
 }  // namespace tarn::access

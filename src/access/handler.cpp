@@ -1,5 +1,7 @@
 #include "access/callbacks.h"
 
+#include "node/remote_table.h"
+
 namespace tarn::access {
 namespace {
 
@@ -15,6 +17,12 @@ TableAmRoutine make_routine() {
   return routine;
 }
 
+TableAmRoutine make_remote_routine() {
+  TableAmRoutine routine = make_routine();
+  set_remote_callbacks(routine);
+  return routine;
+}
+
 }  // namespace
 }  // namespace tarn::access
 
@@ -24,5 +32,12 @@ PG_FUNCTION_INFO_V1(tarn_lake_handler);
 Datum tarn_lake_handler(FunctionCallInfo /*fcinfo*/) {
   static const TableAmRoutine routine = tarn::access::make_routine();
   PG_RETURN_POINTER(&routine);
+}
+
+PG_FUNCTION_INFO_V1(tarn_lake_remote_handler);
+
+Datum tarn_lake_remote_handler(FunctionCallInfo /*fcinfo*/) {
+  static const TableAmRoutine routine = tarn::access::make_remote_routine();
+  PG_RETURN_POINTER(tarn::node::remote_routine = &routine);
 }
 }

@@ -123,12 +123,16 @@ void estimate_size(Relation relation, int32* widths, BlockNumber* pages, double*
   constexpr double kRowsOfNewTable = 1000;
   *rows = static_cast<double>(pg::entry([&] { return estimate_rows(relation); }));
   if (*rows == 0 && relation->rd_rel->reltuples < 0) *rows = kRowsOfNewTable;
-  const double bytes = *rows * get_rel_data_width(relation, widths);
-  *pages = static_cast<BlockNumber>(std::min<double>(std::ceil(bytes / BLCKSZ), MaxBlockNumber));
+  *pages = pages_for(relation, widths, *rows);
   *all_visible_share = 0;
 }
 
 }  // namespace
+
+BlockNumber pages_for(Relation relation, int32* widths, double rows) {
+  const double bytes = rows * get_rel_data_width(relation, widths);
+  return static_cast<BlockNumber>(std::min<double>(std::ceil(bytes / BLCKSZ), MaxBlockNumber));
+}
 
 void set_relation_callbacks(TableAmRoutine& routine) {
   routine.relation_set_new_filelocator = set_new_file;

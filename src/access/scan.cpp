@@ -11,6 +11,7 @@ extern "C" {
 
 #include "access/bitmap_scan.h"
 #include "history/scan_point.h"
+#include "node/remote_table.h"
 #include "table/contents.h"
 #include "table/generation.h"
 #include "table/table_scan.h"
@@ -65,6 +66,12 @@ double analyzed_share(Relation relation) {
   return std::min(1.0, 8 * kept / std::clamp(rows, 1.0, kept * kRowsPerBlock));
 }
 
+BlockNumber blocks_to_sample(Relation relation, TableScan& rows) {
+  if (!node::is_remote(relation))
+    return pg::call([&] { return RelationGetNumberOfBlocks(relation); });
+  return rows.advance(false) ? (rows.id() / kRowsPerBlock) + 1 : 0;
+}
+
 TableScanDesc begin(Relation relation, Snapshot snapshot, int key_count, ScanKeyData* /*keys*/,
                     ParallelTableScanDesc parallel, uint32 flags) {
   return pg::entry([&] {
@@ -75,8 +82,8 @@ TableScanDesc begin(Relation relation, Snapshot snapshot, int key_count, ScanKey
     scan->state = pg::Owned<State>::make(relation, snapshot, flags);
     State& state = scan->state->get();
     if ((flags & SO_TYPE_ANALYZE) != 0) state.analyzed_share = analyzed_share(relation);
+    if ((flags & SO_TYPE_SAMPLESCAN) != 0) state.blocks = blocks_to_sample(relation, *state.rows);
     pg::call([&] {
-      if ((flags & SO_TYPE_SAMPLESCAN) != 0) state.blocks = RelationGetNumberOfBlocks(relation);
       RelationIncrementReferenceCount(relation);
       if ((flags & SO_TYPE_SEQSCAN) != 0) pgstat_count_heap_scan(relation);
     });

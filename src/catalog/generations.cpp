@@ -27,8 +27,8 @@ bool is_generation_visible(int64_t generation, Snapshot snapshot) {
   return generations.last({"tarn_generation_pkey", {generation}}).has_value();
 }
 
-std::optional<int64_t> live_generation(int64_t table_id) {
-  const CatalogTable generations(kGenerationTable);
+std::optional<int64_t> live_generation(int64_t table_id, Snapshot snapshot) {
+  const CatalogTable generations(kGenerationTable, snapshot);
   return generations.last(live_of(table_id)).transform([](const Row& row) {
     return row.number("generation");
   });

@@ -15,9 +15,10 @@ struct GenerationEntry {
 [[nodiscard]] std::vector<GenerationEntry> list_generations(std::optional<int64_t> table_id,
                                                             Snapshot snapshot);
 [[nodiscard]] bool is_generation_visible(int64_t generation, Snapshot snapshot);
+// Without a snapshot it needs the commit lock, as all below do.
+[[nodiscard]] std::optional<int64_t> live_generation(int64_t table_id,
+                                                     Snapshot snapshot = SnapshotSelf);
 
-// All below need the commit lock.
-[[nodiscard]] std::optional<int64_t> live_generation(int64_t table_id);
 void begin_generation(SnapshotRun& run, int64_t table_id, int64_t generation);
 // Ends all of the table's rows, as part of the run's next snapshot.
 void end_generation(SnapshotRun& run, const TableEntry& table);

@@ -17,6 +17,7 @@ namespace tarn::catalog {
 namespace {
 
 constexpr const char* kStorageKey = "storage";
+constexpr const char* kRemoteKey = "remote";
 constexpr const char* kPartitionKey = "partition_key";
 constexpr const char* kSortKey = "sort_key";
 
@@ -28,6 +29,7 @@ const pg::JsonObject::value_type kEmptyIndexes{"indexes", "empty"};
 
 void set_table_label(Oid table, const Placement& placement) {
   pg::JsonObject members{{kStorageKey, placement.storage}};
+  if (!placement.remote_id.empty()) members = {{kRemoteKey, placement.remote_id}};
   if (placement.has_empty_indexes) members.push_back(kEmptyIndexes);
   const ObjectAddress object{RelationRelationId, table, 0};
   pg::call(SetSecurityLabel, &object, kLabelProvider, pg::format_json(members).c_str());
@@ -94,6 +96,8 @@ Placement parse_table_label(const char* label) {
   if (label == nullptr) return {};
   pg::JsonObject members = pg::parse_json(label).value_or(pg::JsonObject{});
   const bool has_empty_indexes = std::erase(members, kEmptyIndexes) > 0;
+  if (!members.empty() && members[0].first == kRemoteKey)
+    return {.remote_id = only_value(members, kRemoteKey)};
   return {only_value(members, kStorageKey), {}, has_empty_indexes};
 }
 
@@ -147,7 +151,8 @@ void forget_placement(Oid table) {
 
 void set_placement(Oid table, const Placement& placement) {
   forget_placement(table);
-  if (placement.storage != kDefaultStorage || placement.has_empty_indexes)
+  if (placement.storage != kDefaultStorage || placement.has_empty_indexes ||
+      !placement.remote_id.empty())
     set_table_label(table, placement);
   std::map<int, pg::JsonObject> labels;
   const auto add = [&](const char* key, std::span<const int> columns) {

@@ -4,6 +4,7 @@
 //
 //   on a table     {"storage": "big"}
 //                  {"storage": "default", "indexes": "empty"}    a cold chunk
+//                  {"remote": UUID}    on a node, the table of the catalog server that it shows
 //   on a column    {"partition_key": "0", "sort_key": "1"}    either or both, with its place
 //   on a view      {"view": "all columns"}    it was made by create_view, and follows its table
 //   on a database  {"storages": "outside"}    some table is on a storage other than the default
@@ -26,6 +27,7 @@ struct Placement {
   // Indexes that enforce nothing are built empty and never read: sorted files do their work.
   bool has_empty_indexes = false;
   std::vector<int> sort_key;  // attribute numbers
+  std::string remote_id;
 
   bool operator==(const Placement&) const = default;
 };

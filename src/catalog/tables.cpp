@@ -1,6 +1,7 @@
 #include "catalog/tables.h"
 
 #include "base/text.h"
+#include "catalog/catalog_server.h"
 #include "catalog/columns.h"
 #include "catalog/contents.h"
 #include "catalog/generations.h"
@@ -57,6 +58,13 @@ Oid relation_with_proxy(int64_t proxy_id) {
   return row ? relation_of(row->number("table_id")) : InvalidOid;
 }
 
+Oid relation_with_path(const std::string& path) {
+  const pg::FreshSnapshot now;
+  const CatalogTable versions("pga_table", now.get());
+  const auto row = versions.last({"pga_table_path_idx", {path}});
+  return row ? relation_of(row->number("table_id")) : InvalidOid;
+}
+
 std::vector<Oid> list_relations() {
   std::vector<Oid> relations;
   CatalogTable("tarn_table").scan({"tarn_table_table_id_key"}, [&](const Row& row) {
@@ -67,6 +75,12 @@ std::vector<Oid> list_relations() {
 
 TableEntry add_table(SnapshotRun& run, Relation relation, const std::string& path,
                      bool was_converted) {
+  if (is_node()) {
+    throw Error(
+        sqlstate::kFeatureNotSupported,
+        fmt("a compute node cannot have lake table \"{}\" of its own", pg::relation_name(relation)),
+        {}, "Create it on the catalog server with metastore.add_table(), or make it temporary.");
+  }
   const Placement placement = placement_of(relation->rd_id);
   const int64_t storage = storage_id(placement.storage);
   const Oid schema = RelationGetNamespace(relation);

@@ -24,6 +24,7 @@ struct TableEntry {
 // InvalidOid for a table that has been dropped.
 [[nodiscard]] Oid relation_of(int64_t table_id);
 [[nodiscard]] Oid relation_with_proxy(int64_t proxy_id);
+[[nodiscard]] Oid relation_with_path(const std::string& path);
 [[nodiscard]] std::vector<Oid> list_relations();
 
 // `path` is a new UUID and a slash.

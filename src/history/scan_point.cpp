@@ -9,6 +9,7 @@ extern "C" {
 
 #include "history/past.h"
 #include "history/points.h"
+#include "node/remote_table.h"
 #include "pg/nodes.h"
 #include "pg/settings.h"
 #include "table/generation.h"
@@ -27,6 +28,16 @@ Oid find_handler() {
                            PointerGetDatum(buildoidvector(&argument, 1)),
                            ObjectIdGetDatum(get_namespace_oid("metastore", true)));
   });
+}
+
+bool is_read_by_ddl(Relation relation) {
+  return is_in_ddl && pg::call(CheckRelationLockedByMe, relation, ShareUpdateExclusiveLock, true);
+}
+
+Contents remote_contents(Relation relation, const ScanPoint& point) {
+  if (is_read_by_ddl(relation)) node::refuse("DDL that depends on a table's rows");
+  const auto* moment = std::get_if<Moment>(&point);
+  return node::contents_of(relation, moment != nullptr ? *moment : settings::as_of());
 }
 
 }  // namespace
@@ -65,10 +76,10 @@ Contents contents_for_scan(Relation relation, Snapshot snapshot, const ScanPoint
   if (const auto* chosen = std::get_if<const ChosenRows*>(&point)) {
     return (*chosen)->table == relation->rd_id ? Contents{.others = (*chosen)->pieces} : Contents{};
   }
+  if (node::is_remote(relation)) return remote_contents(relation, point);
   if (const auto* moment = std::get_if<Moment>(&point)) return at(*moment);
   if (RelationUsesLocalBuffers(relation)) return list_contents(relation, snapshot);
-  if (is_in_ddl && pg::call(CheckRelationLockedByMe, relation, ShareUpdateExclusiveLock, true))
-    require_whole_present(relation);
+  if (is_read_by_ddl(relation)) require_whole_present(relation);
   if (const auto moment = settings::as_of()) return at(*moment);
   const bool is_mvcc = snapshot != nullptr && snapshot->snapshot_type == SNAPSHOT_MVCC;
   return list_contents(relation, snapshot,

@@ -1,6 +1,7 @@
 #include "maintenance/caching.h"
 
 #include "cache/keeper.h"
+#include "node/remote_table.h"
 #include "pg/progress.h"
 #include "pg/relation.h"
 #include "pg/settings.h"
@@ -26,8 +27,8 @@ int64_t bytes_in(const Files& files) {
 // files.
 class Coverage {
  public:
-  explicit Coverage(Relation relation)
-      : table_(relation->rd_id), live_(list_contents(relation, GetActiveSnapshot()).committed) {
+  Coverage(Relation relation, const Contents& contents)
+      : table_(relation->rd_id), live_(contents.committed) {
     for (const Attribute& column : attributes_of(relation->rd_att))
       fields_.push_back(field_for_engine(column.field.id, column.field.type));
     std::set<const DataFile*> covered;
@@ -133,7 +134,9 @@ int64_t prewarm(Relation relation) {
   const std::unique_ptr<cache::Keeper> keeper = cache::Keeper::become();
   // A table that is larger than the cache must not evict itself.
   const cache::Time start = std::chrono::file_clock::now();
-  Coverage coverage(relation);
+  Coverage coverage(relation, node::is_remote(relation)
+                                  ? node::contents_of(relation)
+                                  : list_contents(relation, GetActiveSnapshot()));
   for (const auto& bundle : cache::Bundle::of_table(relation->rd_id)) bundle->mark_used();
   return coverage.fill(*keeper, [](const DataFile&) { return true; }, start, INT_MAX);
 }
@@ -152,9 +155,15 @@ void tend_cache(Oid table) {
     storage::remove_path(cache::table_folder(table));
     return;
   }
-  Coverage coverage(pg::OpenRelation(table, NoLock).get());
-  pg::call(UnlockRelationOid, table, AccessShareLock);  // so that DDL does not wait for the copy
   const cache::Demand demand = cache::take_demand(table);
+  const bool is_remote = node::is_remote(table);
+  if (is_remote && demand.file_ids.empty()) return;  // an idle node leaves its catalog server alone
+  std::optional<pg::OpenRelation> relation(std::in_place, table, NoLock);
+  Coverage coverage(relation->get(), is_remote
+                                         ? node::contents_for_worker(relation->get())
+                                         : list_contents(relation->get(), GetActiveSnapshot()));
+  relation.reset();
+  pg::call(UnlockRelationOid, table, AccessShareLock);  // so that DDL does not wait for the copy
   if (demand.file_ids.empty()) return;
   // What has been used since is in more demand, and evicting it would only churn. One bundle in a
   // pass leaves time for other work.

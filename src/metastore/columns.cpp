@@ -2,7 +2,9 @@
 #include "convert/codec.h"
 #include "convert/numeric.h"
 #include "metastore/ddl.h"
+#include "metastore/forwarding.h"
 #include "metastore/names.h"
+#include "metastore/node_tables.h"
 
 #include "table/contents.h"
 
@@ -112,10 +114,10 @@ Datum fits(const Call& call) {
 
 }  // namespace
 
-TARN_SQL_FUNCTION(add_column)
-TARN_SQL_FUNCTION(rename_column)
-TARN_SQL_FUNCTION(change_column_type)
-TARN_SQL_FUNCTION(delete_column)
+TARN_CATALOG_FUNCTION(add_column, alter_from_node)
+TARN_CATALOG_FUNCTION(rename_column, alter_from_node)
+TARN_CATALOG_FUNCTION(change_column_type, alter_from_node)
+TARN_CATALOG_FUNCTION(delete_column, alter_from_node)
 TARN_SQL_FUNCTION(fits)
 
 }  // namespace tarn::metastore

@@ -8,6 +8,7 @@ extern "C" {
 #include "catalog/generations.h"
 #include "catalog/snapshots.h"
 #include "metastore/call.h"
+#include "metastore/forwarding.h"
 #include "pg/memory.h"
 
 namespace tarn::metastore {
@@ -103,9 +104,9 @@ void check_hiding(const Call& call) {
 
 }  // namespace
 
-TARN_SQL_FUNCTION(expire_snapshot_on_time)
-TARN_SQL_FUNCTION(expire_snapshot_on_ids)
-TARN_SQL_FUNCTION(expire_snapshot)
+TARN_CATALOG_FUNCTION(expire_snapshot_on_time, forward_change)
+TARN_CATALOG_FUNCTION(expire_snapshot_on_ids, forward_change)
+TARN_CATALOG_FUNCTION(expire_snapshot, forward_change)
 TARN_SQL_FUNCTION(check_hiding)
 
 }  // namespace tarn::metastore

@@ -3,6 +3,7 @@
 #include "history/points.h"
 #include "history/restore.h"
 #include "history/scan_point.h"
+#include "metastore/forwarding.h"
 #include "metastore/names.h"
 
 namespace tarn::metastore {
@@ -38,7 +39,7 @@ void restore_table(const Call& call) {
 
 }  // namespace
 
-TARN_SQL_FUNCTION(table_changes)
-TARN_SQL_FUNCTION(restore_table)
+TARN_CATALOG_FUNCTION(table_changes, table_changes_from_node)
+TARN_CATALOG_FUNCTION(restore_table, forward_change)
 
 }  // namespace tarn::metastore

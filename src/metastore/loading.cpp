@@ -1,12 +1,14 @@
 // add_files and copy_table.
 #include "metastore/file_load.h"
 #include "metastore/names.h"
+#include "metastore/node_load.h"
 
 extern "C" {
 #include <tcop/tcopprot.h>
 #include <utils/rls.h>
 }
 
+#include "catalog/catalog_server.h"
 #include "pg/nodes.h"
 #include "pg/statements.h"
 #include "table/overlay.h"
@@ -61,18 +63,8 @@ WriteOptions read_options(const std::string& path_or_json) {
   return options;
 }
 
-Oid open_for_loading(const Call& call) {
-  call.require_writable();
-  const Oid table = find_lake_table(call.text(0));
-  require_privilege(table, ACL_INSERT);
-  lock_lake_table(table, RowExclusiveLock);
-  if (pg::call(get_rel_relkind, table) == RELKIND_RELATION) return table;
-  throw Error(sqlstate::kWrongObjectType,
-              fmt("cannot load materialized view {}", pg::qualified_name(table)));
-}
-
-void add_files(const Call& call) {
-  const pg::OpenRelation relation(open_for_loading(call), NoLock);
+// These two return whether they have loaded a row.
+bool add_files_to(Relation relation, const Call& call) {
   if (pg::call(check_enable_rls, relation->rd_id, InvalidOid, false) ==
       RLS_ENABLED) {  // as COPY does
     throw Error(sqlstate::kFeatureNotSupported, "add_files() does not support row-level security",
@@ -82,14 +74,16 @@ void add_files(const Call& call) {
   const bool is_partitioned = !catalog::placement_of(relation->rd_id).partition_keys.empty();
   const WriteOptions options = read_options(is_partitioned ? call.text(2) : "");
   pg::Progress progress(call.name(), relation->rd_id, 0);
-  RowLoader loader(relation.get(), true);
+  RowLoader loader(relation, true);
+  bool has_rows = false;
   {
     // What AFTER triggers add is no part of the load.
-    const Overlay::Loading loading(relation.get(), {options});
-    for (const SourceFile& source : sources) load_file(relation.get(), source, loader, progress);
-    if (loading.write_the_rest()) log_call(call);
+    const Overlay::Loading loading(relation, {options});
+    for (const SourceFile& source : sources) load_file(relation, source, loader, progress);
+    has_rows = loading.write_the_rest();
   }
   loader.finish();
+  return has_rows;
 }
 
 void require_one_select(const std::string& query) {
@@ -100,13 +94,23 @@ void require_one_select(const std::string& query) {
   fail_argument("the query of copy_table() must be one SELECT");
 }
 
-void copy_table(const Call& call) {
-  const pg::OpenRelation relation(open_for_loading(call), NoLock);
+bool copy_into(Relation relation, const Call& call) {
   require_one_select(call.text(1));
-  const Overlay::Loading loading(relation.get(), {read_options(call.text(2))});
+  const Overlay::Loading loading(relation, {read_options(call.text(2))});
   pg::execute(fmt("INSERT INTO {} {}", pg::qualified_name(relation->rd_id), call.text(1)));
-  if (loading.write_the_rest()) log_call(call);
+  return loading.write_the_rest();
 }
+
+void load_table(const Call& call, Loader load) {
+  if (catalog::is_node()) {
+    load_from_node(call, load);
+  } else if (load(pg::OpenRelation(open_for_loading(call), NoLock).get(), call)) {
+    log_call(call);
+  }
+}
+
+void add_files(const Call& call) { load_table(call, add_files_to); }
+void copy_table(const Call& call) { load_table(call, copy_into); }
 
 }  // namespace
 

@@ -3,6 +3,7 @@
 #include "maintenance/compaction.h"
 #include "maintenance/retention.h"
 #include "maintenance/verification.h"
+#include "metastore/forwarding.h"
 #include "metastore/names.h"
 #include "pg/progress.h"
 #include "table/cleanup.h"
@@ -104,13 +105,13 @@ void maintenance_progress(const Call& call) {
 
 }  // namespace
 
-TARN_SQL_FUNCTION(flush)
-TARN_SQL_FUNCTION(compact)
+TARN_CATALOG_FUNCTION(flush, forward_change)
+TARN_CATALOG_FUNCTION(compact, forward_change)
 TARN_SQL_FUNCTION(prewarm)
-TARN_SQL_FUNCTION(cleanup)
-TARN_SQL_FUNCTION(delete_expired_files)
-TARN_SQL_FUNCTION(files)
-TARN_SQL_FUNCTION(verify)
+TARN_CATALOG_FUNCTION(cleanup, cleanup_from_node)
+TARN_CATALOG_FUNCTION(delete_expired_files, forward_change)
+TARN_CATALOG_FUNCTION(files, forward_question)
+TARN_CATALOG_FUNCTION(verify, forward_question)
 TARN_SQL_FUNCTION(maintenance_progress)
 
 }  // namespace tarn::metastore

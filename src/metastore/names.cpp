@@ -34,11 +34,7 @@ Oid find_relation(const TableName& name, bool uses_search_path) {
   const Oid schema_id =
       name.schema ? find_schema(schema) : pg::call(get_namespace_oid, kMainSchema, true);
   Oid table = pg::call(get_relname_relid, name.name.c_str(), schema_id);
-  if (table != InvalidOid && !pg::is_admin()) {
-    const AclResult usage =
-        pg::call(object_aclcheck, NamespaceRelationId, schema_id, GetUserId(), ACL_USAGE);
-    pg::call(aclcheck_error, usage, OBJECT_SCHEMA, schema.c_str());
-  }
+  if (table != InvalidOid) require_usage(schema_id);
   if (table == InvalidOid && !name.schema && uses_search_path)
     table = pg::call(RelnameGetRelid, name.name.c_str());
   if (table != InvalidOid) return table;
@@ -73,10 +69,28 @@ Oid find_schema(const std::string& name) {
   return pg::call(get_namespace_oid, name.c_str(), false);
 }
 
+Oid find_schema_or_current(const std::string& text) {
+  if (!text.empty()) return find_schema(parse_identifier(text));
+  const List* path = pg::call(fetch_search_path, false);
+  if (path != NIL) return linitial_oid(path);
+  throw Error(sqlstate::kUndefinedSchema, "no schema has been selected to create in");
+}
+
 Oid find_lake_table(const std::string& text) {
   const Oid table = find_relation(parse_table_name(text), false);
   if (!is_in_metastore(table)) fail_not_lake(table);
   return table;
+}
+
+bool names_a_file(const std::string& source) {
+  return source.contains("://") || (source.contains('/') && !source.contains('"'));
+}
+
+Oid find_source_table(const std::string& source, bool may_be_missing) {
+  const TableName name = parse_table_name(source);
+  RangeVar* table = pg::call(makeRangeVar, name.schema ? pg::copy_string(*name.schema) : nullptr,
+                             pg::copy_string(name.name), -1);
+  return pg::call([&] { return RangeVarGetRelid(table, AccessShareLock, may_be_missing); });
 }
 
 Oid find_any_table(const Call& call) {
@@ -96,6 +110,16 @@ void lock_lake_table(Oid table, LOCKMODE mode) {
   }
 }
 
+Oid open_for_loading(const Call& call) {
+  call.require_writable();
+  const Oid table = find_lake_table(call.text(0));
+  require_privilege(table, ACL_INSERT);
+  lock_lake_table(table, RowExclusiveLock);
+  if (pg::call(get_rel_relkind, table) == RELKIND_RELATION) return table;
+  throw Error(sqlstate::kWrongObjectType,
+              fmt("cannot load materialized view {}", pg::qualified_name(table)));
+}
+
 void for_each_lake_table(Oid table, const std::function<void(Relation)>& visit) {
   const bool is_partitioned = pg::call(get_rel_relkind, table) == RELKIND_PARTITIONED_TABLE;
   const List* tables = pg::call([&] {
@@ -107,6 +131,14 @@ void for_each_lake_table(Oid table, const std::function<void(Relation)>& visit) 
     lock_lake_table(each, AccessShareLock);
     visit(pg::OpenRelation(each, NoLock).get());
   }
+}
+
+void require_usage(Oid schema) {
+  if (pg::is_admin()) return;
+  pg::call([&] {
+    aclcheck_error(object_aclcheck(NamespaceRelationId, schema, GetUserId(), ACL_USAGE),
+                   OBJECT_SCHEMA, get_namespace_name(schema));
+  });
 }
 
 void require_privilege(Oid table, AclMode privilege) {

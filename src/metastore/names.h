@@ -17,6 +17,8 @@ struct TableName {
 [[nodiscard]] TableName parse_table_name(const std::string& text);
 
 [[nodiscard]] Oid find_schema(const std::string& name);
+// Of an argument that may be empty.
+[[nodiscard]] Oid find_schema_or_current(const std::string& text);
 
 // None of these locks the table.
 [[nodiscard]] Oid find_lake_table(const std::string& text);
@@ -24,11 +26,20 @@ struct TableName {
 // is looked up through search_path. The table can be partitioned.
 [[nodiscard]] Oid find_any_table(const Call& call);
 
+// The source of add_table. A table is found through search_path, and locked.
+[[nodiscard]] bool names_a_file(const std::string& source);
+[[nodiscard]] Oid find_source_table(const std::string& source, bool may_be_missing);
+
+// For add_files and copy_table: checks the caller's privilege, and locks the table.
+[[nodiscard]] Oid open_for_loading(const Call& call);
+
 // Throws if the table has gone meanwhile, or is hidden.
 void lock_lake_table(Oid table, LOCKMODE mode);
 // The table, or those of its partitions that are lake tables.
 void for_each_lake_table(Oid table, const std::function<void(Relation)>& visit);
 
+// An admin may name what is in any schema.
+void require_usage(Oid schema);
 void require_privilege(Oid table, AclMode privilege);
 void require_owner(Oid table);
 void require_owner_or_admin(Oid table);

@@ -1,6 +1,7 @@
 // mgrant and mrevoke.
 #include "catalog/folders.h"
 #include "metastore/ddl.h"
+#include "metastore/forwarding.h"
 #include "metastore/names.h"
 
 namespace tarn::metastore {
@@ -64,8 +65,8 @@ Datum is_admin(const Call& /*call*/) { return BoolGetDatum(pg::is_admin()); }
 
 }  // namespace
 
-TARN_SQL_FUNCTION(mgrant)
-TARN_SQL_FUNCTION(mrevoke)
+TARN_CATALOG_FUNCTION(mgrant, forward_change)
+TARN_CATALOG_FUNCTION(mrevoke, forward_change)
 TARN_SQL_FUNCTION(is_admin)
 
 }  // namespace tarn::metastore

@@ -1,19 +1,13 @@
 // The first snapshot, and the functions about the metastore as a whole.
-#include <unistd.h>
-
 #include "catalog/proxies.h"
 #include "catalog/schemas.h"
 #include "catalog/tables.h"
 #include "maintenance/retention.h"
 #include "metastore/ddl.h"
+#include "metastore/forwarding.h"
 #include "metastore/names.h"
 #include "translate/allow_list.h"
 #include "txn/changes.h"
-
-extern "C" {
-#include <commands/dbcommands.h>
-#include <postmaster/postmaster.h>
-}
 
 namespace tarn::metastore {
 namespace {
@@ -52,27 +46,6 @@ void init(const Call& call) {
   pg::call(CommandCounterIncrement);
 }
 
-bool is_this_host(const std::string& host) {
-  std::array<char, 256> own{};
-  gethostname(own.data(), own.size() - 1);
-  return host.empty() || host.starts_with('/') || host == own.data() ||
-         std::ranges::contains(std::array{"localhost", "127.0.0.1", "::1"}, host);
-}
-
-void define_catalog_connection(const Call& call) {
-  call.begin_admin_change();
-  const std::string port = call.text(1);
-  const std::string database = call.text(2);
-  if (port.find_first_not_of("0123456789") != std::string::npos)
-    fail_argument("port must be a number");
-  if (is_this_host(call.text(0)) && (port.empty() || port == std::to_string(PostPortNumber)) &&
-      (database.empty() || database == pg::call(get_database_name, MyDatabaseId))) {
-    return;
-  }
-  throw Error(sqlstate::kFeatureNotSupported,
-              "the catalog of another server or database cannot be used");
-}
-
 void engine_functions(const Call& call) {
   call.begin_rows();
   for (const Oid function : translate::allowed_functions())
@@ -82,8 +55,7 @@ void engine_functions(const Call& call) {
 }  // namespace
 
 TARN_SQL_FUNCTION(write_first_snapshot)
-TARN_SQL_FUNCTION(init)
-TARN_SQL_FUNCTION(define_catalog_connection)
+TARN_CATALOG_FUNCTION(init, forward_change)
 TARN_SQL_FUNCTION(engine_functions)
 
 }  // namespace tarn::metastore

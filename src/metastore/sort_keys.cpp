@@ -1,6 +1,7 @@
 // Sets and shows the sort key of a table.
 #include "catalog/labels.h"
 #include "convert/codec.h"
+#include "metastore/forwarding.h"
 #include "metastore/names.h"
 #include "pg/relation.h"
 #include "table/partition_sort.h"
@@ -80,7 +81,7 @@ Datum sort_key(const Call& call) {
 
 }  // namespace
 
-TARN_SQL_FUNCTION(set_sort_key)
-TARN_SQL_FUNCTION(sort_key)
+TARN_CATALOG_FUNCTION(set_sort_key, forward_change)
+TARN_CATALOG_FUNCTION(sort_key, forward_question)
 
 }  // namespace tarn::metastore

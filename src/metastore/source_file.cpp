@@ -6,8 +6,10 @@ extern "C" {
 #include <common/file_perm.h>
 }
 
+#include "catalog/catalog_server.h"
 #include "catalog/folders.h"
 #include "metastore/call.h"
+#include "node/session.h"
 #include "pg/engine_host.h"
 #include "storage/local_file.h"
 #include "storage/uri.h"
@@ -69,7 +71,20 @@ std::string locate_folder(const catalog::Storage& storage, const std::string& pa
   return real;
 }
 
+std::vector<SourceFile> SourceFile::ask_for(const std::string& path, bool lists) {
+  // It is read with the node's access to files, and the node's secret.
+  if (path.contains("://")) pg::require_admin("name a file by its URI");
+  auto files = node::decode<std::vector<SourceFile>>(
+      node::Session::for_reading().request("node_sources", {path, lists ? "t" : "f"}));
+  for (SourceFile& file : files) {
+    if (!file.confine_.empty()) file.confine_ = real_location(file.confine_);
+    file.require_allowed(real_location(file.location_));
+  }
+  return files;
+}
+
 SourceFile SourceFile::at(const std::string& path) {
+  if (catalog::is_node()) return ask_for(path, false).at(0);
   SourceFile file;
   file.name_ = path;
   if (path.contains("://")) {
@@ -95,6 +110,8 @@ SourceFile SourceFile::at(const std::string& path) {
 }
 
 std::vector<SourceFile> SourceFile::all_at(const std::string& path) {
+  // A directory that a URI names need not be shared.
+  if (catalog::is_node() && !path.starts_with(storage::kFileScheme)) return ask_for(path, true);
   const SourceFile named = at(path);
   if (!path.ends_with('/')) return {named};
   std::vector<SourceFile> files;

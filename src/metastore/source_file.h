@@ -28,7 +28,12 @@ class SourceFile {
   // For the engine.
   [[nodiscard]] outside::File as_copied_to(const std::string& local_path) const;
 
+  void fields(this auto& self, auto& wire) { wire(self.name_, self.location_, self.confine_); }
+
  private:
+  // On a node. The catalog server checks the mapped role's privileges.
+  [[nodiscard]] static std::vector<SourceFile> ask_for(const std::string& path, bool lists);
+
   [[nodiscard]] std::unique_ptr<storage::LocalFile> open_local() const;
   void require_allowed(const std::string& real_location) const;
 

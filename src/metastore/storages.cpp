@@ -2,6 +2,7 @@
 #include "catalog/folders.h"
 #include "catalog/tables.h"
 #include "metastore/call.h"
+#include "metastore/forwarding.h"
 #include "metastore/source_file.h"
 #include "pg/statements.h"
 #include "storage/uri.h"
@@ -152,10 +153,10 @@ void remove_folder(const Call& call) {
 
 }  // namespace
 
-TARN_SQL_FUNCTION(add_storage)
-TARN_SQL_FUNCTION(remove_storage)
-TARN_SQL_FUNCTION(claim_storage)
-TARN_SQL_FUNCTION(add_folder)
-TARN_SQL_FUNCTION(remove_folder)
+TARN_CATALOG_FUNCTION(add_storage, forward_change)
+TARN_CATALOG_FUNCTION(remove_storage, forward_change)
+TARN_CATALOG_FUNCTION(claim_storage, forward_change)
+TARN_CATALOG_FUNCTION(add_folder, forward_change)
+TARN_CATALOG_FUNCTION(remove_folder, forward_change)
 
 }  // namespace tarn::metastore

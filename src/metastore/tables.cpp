@@ -3,7 +3,9 @@
 #include "catalog/schemas.h"
 #include "metastore/ddl.h"
 #include "metastore/file_columns.h"
+#include "metastore/forwarding.h"
 #include "metastore/names.h"
+#include "metastore/node_tables.h"
 #include "metastore/source_file.h"
 
 #include "pg/memory.h"
@@ -84,10 +86,7 @@ std::string columns_of_file(const std::string& path) {
 }
 
 std::string columns_like(const std::string& text) {
-  const TableName name = parse_table_name(text);
-  RangeVar* source = pg::call(makeRangeVar, name.schema ? pg::copy_string(*name.schema) : nullptr,
-                              pg::copy_string(name.name), -1);
-  const Oid table = pg::call([&] { return RangeVarGetRelid(source, AccessShareLock, false); });
+  const Oid table = find_source_table(text, false);
   std::string columns = "LIKE " + pg::qualified_name(table);
   for (const catalog::TypeMark& mark : catalog::type_marks(pg::OpenRelation(table, NoLock).get())) {
     if (const auto type = catalog::find_column_type(mark.type_name)) {
@@ -118,13 +117,12 @@ void add_table(const Call& call) {
   const Oid schema_id = require_ordinary(find_schema(schema));
   const catalog::Storage storage = catalog::use_storage(call.text(1));
   const std::string source = call.text(2);
-  const bool is_file = source.contains('/') && !source.contains('"');
   const std::string qualified = fmt("{}.{}", pg::identifier(schema), pg::identifier(name.name));
-  execute_as_superuser(fmt(
-      "SET LOCAL tarn.default_storage = ''; CREATE TABLE {0} ({1}) USING lake; ALTER TABLE {0} "
-      "OWNER TO {2}",
-      qualified, is_file || source.contains("://") ? columns_of_file(source) : columns_like(source),
-      role_name(GetUserId())));
+  execute_as_superuser(
+      fmt("SET LOCAL tarn.default_storage = ''; CREATE TABLE {0} ({1}) USING lake; ALTER TABLE {0} "
+          "OWNER TO {2}",
+          qualified, names_a_file(source) ? columns_of_file(source) : columns_like(source),
+          role_name(GetUserId())));
   const Oid table = pg::call(get_relname_relid, name.name.c_str(), schema_id);
   catalog::set_placement(table, {storage.name, find_keys(table, call.text(3))});
   log_call(call, table);
@@ -167,10 +165,10 @@ void remove_table(const Call& call) {
 
 }  // namespace
 
-TARN_SQL_FUNCTION(add_schema)
-TARN_SQL_FUNCTION(remove_schema)
-TARN_SQL_FUNCTION(add_table)
-TARN_SQL_FUNCTION(rename_table)
-TARN_SQL_FUNCTION(remove_table)
+TARN_CATALOG_FUNCTION(add_schema, forward_change)
+TARN_CATALOG_FUNCTION(remove_schema, forward_change)
+TARN_CATALOG_FUNCTION(add_table, add_table_from_node)
+TARN_CATALOG_FUNCTION(rename_table, alter_from_node)
+TARN_CATALOG_FUNCTION(remove_table, remove_table_from_node)
 
 }  // namespace tarn::metastore

@@ -9,7 +9,9 @@ extern "C" {
 #include "catalog/tables.h"
 #include "convert/row_encoder.h"
 #include "metastore/ddl.h"
+#include "metastore/forwarding.h"
 #include "metastore/names.h"
+#include "metastore/node_tables.h"
 #include "pg/nodes.h"
 #include "txn/changes.h"
 
@@ -178,19 +180,12 @@ void on_utility(PlannedStmt* planned, const char* text, bool is_read_only,
   if (!has_run) proceed();
 }
 
-Oid schema_argument(const std::string& text) {
-  if (!text.empty()) return find_schema(parse_identifier(text));
-  const List* path = pg::call(fetch_search_path, false);
-  if (path != NIL) return linitial_oid(path);
-  throw Error(sqlstate::kUndefinedSchema, "no schema has been selected to create in");
-}
-
 void create_view(const Call& call) {
   call.require_writable();
   const Oid table = find_lake_table(call.text(0));
   require_privilege(table, ACL_SELECT);
   lock_lake_table(table, AccessShareLock);
-  const Oid schema = schema_argument(call.text(1));
+  const Oid schema = find_schema_or_current(call.text(1));
   const std::string schema_name = pg::call(get_namespace_name, schema);
   const std::string name = pg::call(get_rel_name, table);
   if (schema == pg::call(get_rel_namespace, table)) {
@@ -224,6 +219,6 @@ void create_view(const Call& call) {
 
 void install_view_hook() { next_utility_hook = std::exchange(ProcessUtility_hook, on_utility); }
 
-TARN_SQL_FUNCTION(create_view)
+TARN_CATALOG_FUNCTION(create_view, create_view_on_node)
 
 }  // namespace tarn::metastore

@@ -48,7 +48,10 @@ bool is_lake_method(Oid method) {
   if (method == InvalidOid || method == HEAP_TABLE_AM_OID) return false;
   // CREATE ACCESS METHOD can give the handler a second name.
   const Oid lake = lake_access_method();
-  return method == lake || call(handler_of, method) == call(handler_of, lake);
+  if (method == lake) return true;
+  const Oid handler = call(handler_of, method);
+  return handler == call(handler_of, lake) ||
+         handler == call(handler_of, call(get_am_oid, "lake_remote", true));
 }
 
 }  // namespace tarn::pg

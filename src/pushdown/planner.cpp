@@ -1,6 +1,7 @@
 // Splits queries before planning, and offers the two custom scans during it.
 #include "pushdown/planner.h"
 
+#include "node/remote_table.h"
 #include "pg/nodes.h"
 #include "pg/relation.h"
 
@@ -146,6 +147,8 @@ void describe_relation(PlannerInfo* root, Oid table, bool is_parent, RelOptInfo*
       leave_out_empty_indexes(relation);
     }
     const RangeTblEntry& entry = *planner_rt_fetch(relation->relid, root);
+    if (is_lake && entry.rellockmode != AccessShareLock && node::is_remote(table))
+      node::refuse("UPDATE, DELETE, MERGE and row locks");
     const bool follows_as_of = settings::as_of() && translate::has_lake_leaf(entry) &&
                                pg::call(get_rel_persistence, table) != RELPERSISTENCE_TEMP;
     if (follows_as_of && is_lake && entry.rellockmode != AccessShareLock) {

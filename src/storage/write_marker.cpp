@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <filesystem>
+#include <functional>
 #include <ranges>
 
 #include "base/error.h"
@@ -10,8 +11,23 @@
 
 namespace tarn::storage {
 namespace {
+
 constexpr std::string_view kExtension = ".marker";
+
+void for_each_marker(const std::string& folder, int open_flags,
+                     const std::function<void(std::unique_ptr<WriteMarker>)>& visit) {
+  if (!std::filesystem::exists(folder)) return;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (entry.path().extension() != kExtension) continue;
+    try {
+      visit(std::make_unique<WriteMarker>(entry.path(), open_flags, 0, false));
+    } catch (const Error& error) {
+      if (error.sqlstate() != sqlstate::kUndefinedFile) throw;  // else its writer just finished
+    }
+  }
 }
+
+}  // namespace
 
 WriteMarker::WriteMarker(const std::string& path, int open_flags, mode_t mode, bool durable)
     : file_(path, open_flags, mode), durable_(durable) {}
@@ -33,17 +49,16 @@ std::unique_ptr<WriteMarker> WriteMarker::create(const std::string& folder, cons
 
 std::vector<std::unique_ptr<WriteMarker>> WriteMarker::claim_abandoned(const std::string& folder) {
   std::vector<std::unique_ptr<WriteMarker>> claimed;
-  if (!std::filesystem::exists(folder)) return claimed;
-  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-    if (entry.path().extension() != kExtension) continue;
-    try {
-      auto marker = std::make_unique<WriteMarker>(entry.path(), O_RDWR, 0, false);
-      if (marker->acquire()) claimed.push_back(std::move(marker));
-    } catch (const Error& error) {
-      if (error.sqlstate() != sqlstate::kUndefinedFile) throw;  // else its writer just finished
-    }
-  }
+  for_each_marker(folder, O_RDWR, [&](std::unique_ptr<WriteMarker> marker) {
+    if (marker->acquire()) claimed.push_back(std::move(marker));
+  });
   return claimed;
+}
+
+std::set<std::string> WriteMarker::all_paths(const std::string& folder) {
+  std::set<std::string> all;
+  for_each_marker(folder, O_RDONLY, [&](const auto& marker) { all.insert_range(marker->paths()); });
+  return all;
 }
 
 void WriteMarker::add(const std::string& path) {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,9 @@ class WriteMarker {
 
   // Takes over the markers in `folder` that no writer holds.
   static std::vector<std::unique_ptr<WriteMarker>> claim_abandoned(const std::string& folder);
+
+  // On the markers in `folder`, be they held or not.
+  static std::set<std::string> all_paths(const std::string& folder);
 
   WriteMarker(const std::string& path, int open_flags, mode_t mode, bool durable);
 

@@ -64,10 +64,9 @@ std::vector<Removal> removals;
 
 }  // namespace
 
-std::unique_ptr<storage::WriteMarker> create_marker() {
-  storage::create_folder(catalog::marker_folder(), pg_dir_create_mode, enableFsync);
-  return storage::WriteMarker::create(catalog::marker_folder(), pg::new_uuid(), pg_file_create_mode,
-                                      enableFsync);
+std::unique_ptr<storage::WriteMarker> create_marker(const std::string& folder) {
+  storage::create_folder(folder, pg_dir_create_mode, enableFsync);
+  return storage::WriteMarker::create(folder, pg::new_uuid(), pg_file_create_mode, enableFsync);
 }
 
 bool is_table_folder_name(std::string_view name) {
@@ -94,6 +93,18 @@ void clean_up() {
     }
   }
   if (failure) std::rethrow_exception(failure);
+}
+
+bool clean_up_after_node(std::span<const std::string> paths) {
+  // The node's commit can still be under way here. Then the file is on one of our markers.
+  const std::set<std::string> marked = storage::WriteMarker::all_paths(catalog::marker_folder());
+  const pg::FreshSnapshot snapshot;
+  const std::vector<catalog::Storage> storages = catalog::all_storages_ever();
+  bool is_done = true;
+  for (const std::string& path : paths) {
+    if (!marked.contains(path)) is_done &= remove_unless_listed(path, storages, snapshot.get());
+  }
+  return is_done;
 }
 
 void old_files::remove_after_commit(const catalog::TableEntry& table,

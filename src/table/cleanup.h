@@ -12,13 +12,18 @@ namespace tarn {
 
 inline constexpr std::string_view kDataFileExtension = ".parquet";
 
-[[nodiscard]] std::unique_ptr<storage::WriteMarker> create_marker();
+[[nodiscard]] std::unique_ptr<storage::WriteMarker> create_marker(
+    const std::string& folder = catalog::marker_folder());
+// A node's markers, whose files only its catalog server can judge.
+[[nodiscard]] inline std::string node_marker_folder() { return catalog::marker_folder() + "node/"; }
 
 // Whether a folder's name is that of a table's.
 [[nodiscard]] bool is_table_folder_name(std::string_view name);
 
 // Removes what crashed transactions left, and what a store did not let others remove.
 void clean_up();
+// For the paths on a marker that a node has abandoned. False if some may be left.
+[[nodiscard]] bool clean_up_after_node(std::span<const std::string> paths);
 
 namespace old_files {
 

@@ -29,12 +29,29 @@ struct Transaction {
   std::map<Oid, std::string> paths_of_new_tables;
   std::set<std::string> durable_folders;
   std::map<std::string, File> files;
+  std::set<std::string> lent;
+  std::map<Oid, Borrowing::Borrow> borrowers;
+  std::unique_ptr<storage::WriteMarker> marker_of_borrowed;
   bool left_a_file = false;
 };
 
 Transaction current;
 
 std::string new_name() { return pg::new_uuid() + std::string(kDataFileExtension); }
+
+Destination destination_on(storage::WriteMarker& marker, const std::string& path) {
+  marker.add(path);
+  track(path);
+  return {path, storage::is_on_s3(path) ? reserve_scratch().path : path,
+          current.files.at(path).store, enableFsync};
+}
+
+// The catalog server has the path on a marker too, but can have cleaned up before the file exists.
+Destination borrowed(const std::string& path) {
+  if (!storage::is_on_s3(path)) storage::require_folder(storage::parent_of(path));
+  if (!current.marker_of_borrowed) current.marker_of_borrowed = create_marker(node_marker_folder());
+  return destination_on(*current.marker_of_borrowed, path);
+}
 
 }  // namespace
 
@@ -58,6 +75,8 @@ std::string table_path(Oid table) {
 }
 
 Destination reserve(Oid table, const std::string& below) {
+  if (const auto borrower = current.borrowers.find(table); borrower != current.borrowers.end())
+    return borrowed(borrower->second(below));
   const catalog::Storage storage = catalog::use_storage(catalog::placement_of(table).storage);
   require_ownership(storage);
   if (!current.marker) current.marker = create_marker();
@@ -68,12 +87,22 @@ Destination reserve(Oid table, const std::string& below) {
                            storage.is_default() ? "./" : storage.location);
     current.durable_folders.insert(folder);
   }
-  const std::string path = folder + new_name();
-  current.marker->add(path);
-  track(path);
-  return {path, is_local ? path : reserve_scratch().path, current.files.at(path).store,
-          enableFsync};
+  return destination_on(*current.marker, folder + new_name());
 }
+
+std::string lend(Oid table, const std::string& below) {
+  return *current.lent.insert(reserve(table, below).path).first;
+}
+
+bool take_back(const std::string& path) { return current.lent.erase(path) > 0; }
+
+Borrowing::Borrowing(Oid table, Borrow borrow) : table_(table) {
+  current.borrowers[table] = std::move(borrow);
+}
+
+Borrowing::~Borrowing() { current.borrowers.erase(table_); }
+
+void disown(const std::string& path) { current.files.erase(path); }
 
 Destination reserve_scratch() {
   Destination destination = reserve_temporary();
@@ -117,7 +146,9 @@ void end_transaction(bool has_committed) noexcept {
   std::erase_if(current.files,
                 [&](auto& file) { return has_committed && file.second.is_published; });
   while (!current.files.empty()) remove(current.files.begin()->first);
-  if (current.marker && !current.left_a_file) current.marker->remove();
+  for (const auto* marker : {current.marker.get(), current.marker_of_borrowed.get()}) {
+    if (marker != nullptr && !current.left_a_file) marker->remove();
+  }
   current = {};
 }
 

@@ -24,6 +24,27 @@ struct Destination {
 // A path that is on the transaction's marker, in a folder that exists. `below` is empty, or Hive
 // folders with a final slash.
 [[nodiscard]] Destination reserve(Oid table, const std::string& below = {});
+// On a catalog server: the same path, for a file that a node writes.
+[[nodiscard]] std::string lend(Oid table, const std::string& below);
+// False unless the path is lent.
+[[nodiscard]] bool take_back(const std::string& path);
+
+// On a node: while it lives, the table's files get the paths that the catalog server lends.
+class Borrowing {
+ public:
+  using Borrow = std::function<std::string(const std::string& below)>;
+
+  Borrowing(Oid table, Borrow borrow);
+  ~Borrowing();
+  Borrowing(const Borrowing&) = delete;
+  Borrowing& operator=(const Borrowing&) = delete;
+
+ private:
+  Oid table_;
+};
+// For a finished file that the catalog server has taken back. Only that server removes it then.
+void disown(const std::string& path);
+
 // For a file that only this transaction reads.
 [[nodiscard]] Destination reserve_scratch();
 // For a temporary table's file, which outlives the transaction but not a restart.

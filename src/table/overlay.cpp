@@ -293,11 +293,12 @@ void Overlay::regroup(Relation relation, const catalog::Placement& placement) {
   };
   std::vector<Segment> segments;
   for (const auto group : segments_ | std::views::chunk_by(go_together)) {
-    if (group.front().writer) {
+    const Segment& first = group.front();
+    if (first.writer && !(first.load && first.load->is_arranged)) {
       segments.append_range(
           regrouped(relation, placement, group, std::ranges::any_of(group, is_pinned)));
     } else {
-      segments.push_back(group.front());
+      segments.append_range(group);
     }
   }
   segments_ = std::move(segments);

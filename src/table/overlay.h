@@ -26,6 +26,7 @@ class Overlay {
   // A call of add_files or copy_table.
   struct Load {
     WriteOptions options;
+    bool is_arranged = false;  // its files come sorted and split by the table's keys
   };
 
   // The rows that arrive while it lives belong to the load, and all go to files.

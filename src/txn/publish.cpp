@@ -10,6 +10,7 @@ extern "C" {
 #include "catalog/layouts.h"
 #include "catalog/loads.h"
 #include "catalog/schemas.h"
+#include "node/remote_table.h"
 #include "table/generation.h"
 #include "table/new_files.h"
 #include "table/overlays.h"
@@ -137,6 +138,7 @@ std::set<int64_t> publish() {
   std::vector<Oid> altered;
   for (TouchedTable& table : touched_tables()) {
     table.entry = catalog::find_table(table.oid);
+    if (!table.entry && node::is_remote(table.oid)) continue;
     if (!pg::is_lake_table(table.oid)) {
       if (pg::call(get_rel_relkind, table.oid) != '\0') catalog::forget_placement(table.oid);
       if (!table.entry) continue;
