@@ -14,6 +14,7 @@ PARTS = {
     "files": "a table of many files",
     "clients": "sixteen clients against two",
     "s3": "TPC-H from S3 on loopback",
+    "nodes": "TPC-H on a compute node, against its catalog server",
     "hooks": "heap tables with Tarn and without",
     "tables": "inserts, changes and keys",
     "metastore": "maintenance and loading",
