@@ -44,7 +44,7 @@ bool fetch_remote_row(Relation relation, ItemPointer tid, Snapshot snapshot, Tup
 
 void estimate_remote_size(Relation relation, int32* widths, BlockNumber* pages, double* rows,
                           double* all_visible_share) {
-  *rows = static_cast<double>(pg::entry([&] { return node::estimate_rows_of(relation); }));
+  *rows = static_cast<double>(pg::entry([&] { return node::prepare_planning(relation); }));
   *pages = pages_for(relation, widths, *rows);
   *all_visible_share = 0;
 }

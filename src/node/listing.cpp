@@ -27,6 +27,7 @@ struct OtherFile {
 
 struct ListingMessage {
   ColumnDescriptions columns;
+  ColumnEstimates estimates;
   bool are_files_the_same = false;
   std::optional<FileChanges> changes;  // neither for a table without committed files
   std::vector<OtherFile> other_files;
@@ -35,8 +36,8 @@ struct ListingMessage {
   std::string hidden;
 
   void fields(this auto& self, auto& wire) {
-    wire(self.columns, self.are_files_the_same, self.changes, self.other_files, self.inlined_ids,
-         self.inlined_rows, self.hidden);
+    wire(self.columns, self.estimates, self.are_files_the_same, self.changes, self.other_files,
+         self.inlined_ids, self.inlined_rows, self.hidden);
   }
 };
 
@@ -110,7 +111,7 @@ std::shared_ptr<const FileSet> apply(FileChanges changes, const FileSet& before)
 }  // namespace
 
 std::string encode_listing(Relation table, const Contents& contents, const std::string& token) {
-  ListingMessage message{describe_columns(table)};
+  ListingMessage message{describe_columns(table), analyzed_columns(table)};
   IdSet hidden;
   hidden.add(*contents.hidden);
   std::vector<Piece> packs;
@@ -136,7 +137,7 @@ std::string ListingDecoder::token_of(const std::string& table_id) {
 
 Listing ListingDecoder::decode(const std::string& table_id, std::string_view bytes) {
   auto message = node::decode<ListingMessage>(bytes);
-  Listing listing{std::move(message.columns)};
+  Listing listing{std::move(message.columns), std::move(message.estimates)};
   Contents& contents = listing.contents;
   Known& known = known_[table_id];
   if (message.changes) {

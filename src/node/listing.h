@@ -5,6 +5,7 @@
 #pragma once
 
 #include "node/description.h"
+#include "node/estimates.h"
 #include "table/contents.h"
 
 namespace tarn::node {
@@ -15,6 +16,7 @@ namespace tarn::node {
 
 struct Listing {
   ColumnDescriptions columns;
+  ColumnEstimates estimates;
   Contents contents;
   int64_t rows = 0;  // an estimate
 };

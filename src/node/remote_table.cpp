@@ -73,7 +73,12 @@ Contents contents_of(Relation remote_table, std::optional<Moment> moment) {
   return listing_of(remote_table, moment)->contents;
 }
 
-int64_t estimate_rows_of(Relation remote_table) { return listing_of(remote_table, {})->rows; }
+int64_t prepare_planning(Relation remote_table) {
+  const auto listing = listing_of(remote_table, {});
+  offer_to_planner(remote_table->rd_id,
+                   std::shared_ptr<const ColumnEstimates>(listing, &listing->estimates));
+  return listing->rows;
+}
 
 Contents contents_for_worker(Relation remote_table) {
   const pg::AsRole as_owner(remote_table->rd_rel->relowner);

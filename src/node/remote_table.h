@@ -26,7 +26,8 @@ inline const TableAmRoutine* remote_routine = nullptr;
 
 // These ask with the current role's mapping, and throw if the table's columns have changed.
 [[nodiscard]] Contents contents_of(Relation remote_table, std::optional<Moment> moment = {});
-[[nodiscard]] int64_t estimate_rows_of(Relation remote_table);
+// Offers the planner its columns' estimates, and returns that of its rows.
+[[nodiscard]] int64_t prepare_planning(Relation remote_table);
 
 // For the worker, which asks as the relation's owner.
 [[nodiscard]] Contents contents_for_worker(Relation remote_table);

@@ -40,7 +40,7 @@ class Writer {
   }
   template <typename T>
   void put(const T& value) {
-    if constexpr (std::is_integral_v<T>) {
+    if constexpr (std::is_arithmetic_v<T>) {
       bytes_ += bytes_of(value);
     } else {
       value.fields(*this);
@@ -86,7 +86,7 @@ class Reader {
   }
   template <typename T>
   void get(T& value) {
-    if constexpr (std::is_integral_v<T>) {
+    if constexpr (std::is_arithmetic_v<T>) {
       value = load<T>(take(sizeof(T)));
     } else {
       value.fields(*this);

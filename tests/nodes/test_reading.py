@@ -43,6 +43,18 @@ def test_files_batches_and_deletes_are_read_with_full_pushdown(shared):
     shared.twin.check("TABLE t", empty=True)
 
 
+def test_the_planner_has_the_catalog_servers_estimates(shared):
+    fill(shared)
+    shared.catalog.execute("ANALYZE t")
+    for client in (shared.node, shared.catalog):
+        client.set("tarn.pushdown", "off")
+        estimates = [
+            client.explain(sql, analyze=False).root["Plan Rows"]
+            for sql in (GROUPS, "SELECT FROM t a JOIN t b USING (id)")
+        ]
+        assert estimates == [8, 3216]
+
+
 def test_every_built_in_type_survives_both_ways(shared):
     types = [each for name, each in STORED.items() if name not in NOT_PORTABLE]
     columns = ", ".join(f"c{i} {each.name}" for i, each in enumerate(types))
