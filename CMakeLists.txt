@@ -25,6 +25,7 @@ find_package(Threads REQUIRED)
 find_package(CURL REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(roaring REQUIRED)
+find_package(nlohmann_json REQUIRED)
 
 function(sources_in variable)
   list(TRANSFORM ARGN REPLACE "(.+)" "src/\\1/*.cpp")
@@ -38,16 +39,16 @@ function(sources_in variable)
 endfunction()
 
 # The lower layers are built without PostgreSQL's include path, so they cannot come to need it.
-sources_in(core_sources base model storage engine sqlgen outside)
+sources_in(core_sources base model storage engine sqlgen outside iceberg)
 add_library(tarn_core STATIC ${core_sources})
 target_include_directories(tarn_core PUBLIC src)
 target_link_libraries(tarn_core PUBLIC duckdb::duckdb Threads::Threads
-  PRIVATE CURL::libcurl ZLIB::ZLIB roaring::roaring ${CMAKE_DL_LIBS})
+  PRIVATE CURL::libcurl ZLIB::ZLIB roaring::roaring nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_precompile_headers(tarn_core PRIVATE <format> <memory> <string> <vector>)
 
 sources_in(server_sources
-  pg wal convert catalog cache table node history txn access translate pushdown maintenance metastore
-  timeseries openmetadata)
+  pg wal convert catalog cache table node history txn access translate pushdown maintenance
+  metastore timeseries openmetadata publishing)
 add_library(tarn MODULE src/extension.cpp ${server_sources})
 set_target_properties(tarn PROPERTIES PREFIX "")
 find_library(LIBPQ pq HINTS ${PG_PKGLIBDIR} REQUIRED)  # a compute node is a client too
@@ -62,8 +63,8 @@ list(TRANSFORM timeseries_parts PREPEND lakets/)
 set(catalog_parts store names access columns state versions changes labels samples metrics profiles
   tests test_runs usage flush lineage dbt entities search backup wrappers)
 list(TRANSFORM catalog_parts PREPEND openmetadata/)
-set(script_parts access_method catalog catalog_privileges metastore nodes history maintenance secrets setup
-  ${timeseries_parts} ${catalog_parts})
+set(script_parts access_method catalog catalog_privileges metastore nodes history maintenance
+  secrets setup iceberg ${timeseries_parts} ${catalog_parts})
 list(TRANSFORM script_parts REPLACE "(.+)" "sql/\\1.sql")
 set(install_script ${CMAKE_BINARY_DIR}/tarn--${PROJECT_VERSION}.sql)
 add_custom_command(OUTPUT ${install_script}

@@ -17,7 +17,7 @@ BEGIN
     pga_table_stats, pga_column, pga_table, pga_folder, pga_storage, pga_uri, pga_schema,
     pga_proxy_table, pga_snapshot_changes, pga_snapshot, pga_transaction_log, tarn_storage,
     tarn_folder, tarn_schema, tarn_generation, tarn_layout, tarn_history, tarn_load,
-    tarn_inlined_batch, tarn_delete}'::text[]
+    tarn_inlined_batch, tarn_delete, tarn_iceberg_file}'::text[]
   LOOP
     EXECUTE pg_catalog.format('DELETE FROM axe_catalog.%I', name);
   END LOOP;

@@ -46,7 +46,7 @@ CREATE FUNCTION members_of_1x(e entity, fields text[]) RETURNS jsonb LANGUAGE pl
 BEGIN
   RETURN member('tableType', (
       SELECT CASE relkind WHEN 'p' THEN '"Partitioned"'::jsonb WHEN 'f' THEN '"Foreign"' END
-      FROM pg_class WHERE oid = e.relation))
+      FROM pg_class WHERE oid = e.relation AND NOT metastore.is_published(oid)))
     || member('tablePartition', nullif(member('columns', partition_columns(e)), '{}'))
     || member('tableConstraints', (
       SELECT jsonb_agg(constraint_document(state, '1.x')

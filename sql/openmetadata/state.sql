@@ -24,7 +24,8 @@ BEGIN
   ORDER BY strpos('puf', contype::text), conkey;
 END $$;
 
--- Only system catalogs are read here: src/openmetadata/versions.h.
+-- Only system catalogs are read here, and is_published(), which is as fresh:
+-- src/openmetadata/versions.h.
 CREATE FUNCTION state_of(e entity, view_definition text) RETURNS jsonb
   LANGUAGE plpgsql STABLE AS $$
 BEGIN
@@ -36,6 +37,7 @@ BEGIN
                       AND classoid = 'pg_class'::regclass AND objsubid = 0),
       'owner', role_reference(relowner),
       'tableType', CASE
+        WHEN relkind IN ('r', 'p', 'm') AND metastore.is_published(c.oid) THEN 'Iceberg'
         WHEN relkind = 'm' THEN 'MaterializedView'
         WHEN relkind = 'v' AND EXISTS (
           SELECT FROM pg_options_to_table(reloptions)

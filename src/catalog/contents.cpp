@@ -8,7 +8,6 @@
 namespace tarn::catalog {
 namespace {
 
-Lookup live_files(int64_t generation) { return {"pga_data_file_live", {generation}}; }
 Lookup live_batches(int64_t generation) { return {"tarn_inlined_batch_live", {generation}}; }
 Lookup file_with_id(int64_t id) { return {"pga_data_file_pkey", {id}}; }
 
@@ -80,9 +79,15 @@ void pass_flushed(int64_t table_id, int64_t generation, RowId end) {
 }  // namespace
 
 std::vector<Stored> list_files(const TableEntry& table, int64_t generation, Snapshot snapshot) {
+  return list_files_after(table, generation, 0, snapshot);
+}
+
+std::vector<Stored> list_files_after(const TableEntry& table, int64_t generation, int64_t file_id,
+                                     Snapshot snapshot) {
+  const Lookup later{.index = "pga_data_file_live", .keys = {generation}, .at_least = file_id + 1};
   const std::string folder = table.folder();
   std::vector<Stored> files;
-  CatalogTable("pga_data_file", snapshot).scan(live_files(generation), [&](const Row& row) {
+  CatalogTable("pga_data_file", snapshot).scan(later, [&](const Row& row) {
     files.push_back(stored_file(folder, row, snapshot));
   });
   return files;

@@ -23,6 +23,9 @@ struct Stored {
 // These take an MVCC snapshot, which must stay registered until the last batch is loaded.
 [[nodiscard]] std::vector<Stored> list_files(const TableEntry& table, int64_t generation,
                                              Snapshot snapshot);
+// Ids rise in commit order, so these are the ones that have come since. In that order.
+[[nodiscard]] std::vector<Stored> list_files_after(const TableEntry& table, int64_t generation,
+                                                   int64_t file_id, Snapshot snapshot);
 [[nodiscard]] std::vector<Stored> list_batches(const TableEntry& table, int64_t generation,
                                                Snapshot snapshot);
 // Those that have been ended, back to the first for whose end, and the transaction that made it,

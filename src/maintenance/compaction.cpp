@@ -24,6 +24,7 @@ constexpr int64_t kRowsBetweenLooks = 8192;
 
 struct Move {
   const char* command;
+  Oid relation;
   std::string table_name;
   catalog::TableEntry table;
   int64_t generation;
@@ -178,6 +179,22 @@ void write_files(Relation relation, const Policy& policy, std::span<const Merge>
   }
 }
 
+std::shared_ptr<Move> begin_move(Relation relation, const View& view, const Policy& policy) {
+  auto move =
+      std::make_shared<Move>(policy.command, relation->rd_id, pg::qualified_name(relation->rd_id),
+                             *view.table, *view.generation);
+  move->dropped = catalog::list_deletes(move->generation, GetActiveSnapshot());
+  return move;
+}
+
+txn::Step carry_out(Relation relation, const Policy& policy, std::span<const Merge> merges,
+                    const std::shared_ptr<Move>& move) {
+  move->ended.assign_range(merges | std::views::transform(&Merge::sources) | std::views::join);
+  write_files(relation, policy, merges, *move);
+  pending_moves.add(move);
+  return [move](catalog::SnapshotRun& run) { move->publish(run); };
+}
+
 }  // namespace
 
 bool compact(Relation relation, const Policy& policy) {
@@ -186,9 +203,7 @@ bool compact(Relation relation, const Policy& policy) {
   const pg::FreshSnapshot now;
   const View view(relation, nullptr);
   if (!view.table || catalog::live_generation(view.table->id) != view.generation) return false;
-  const auto move = std::make_shared<Move>(policy.command, pg::qualified_name(relation->rd_id),
-                                           *view.table, *view.generation);
-  move->dropped = catalog::list_deletes(move->generation, now.get());
+  const auto move = begin_move(relation, view, policy);
   const RangePlanner ranges(relation, move->dropped, make_tick(relation, policy));
   const std::vector<Merge> merges = choose(view, policy, move->dropped, ranges);
   if (merges.empty() &&
@@ -198,11 +213,27 @@ bool compact(Relation relation, const Policy& policy) {
   }
   if (policy.yields && owner_of(view.table->storage) != Owner::ThisDatabase) return false;
   require_ownership(view.table->storage);
-  move->ended.assign_range(merges | std::views::transform(&Merge::sources) | std::views::join);
-  write_files(relation, policy, merges, *move);
-  pending_moves.add(move);
-  txn::defer([move](catalog::SnapshotRun& run) { move->publish(run); });
+  txn::defer(carry_out(relation, policy, merges, move));
   return true;
+}
+
+std::optional<Moved> flush_and_rewrite(Relation relation, std::span<const catalog::Stored> files,
+                                       const Policy& policy) {
+  const View view(relation, nullptr);
+  Group batches = catalog::list_batches(*view.table, *view.generation, GetActiveSnapshot());
+  if (batches.empty() && files.empty()) return std::nullopt;
+  const auto move = begin_move(relation, view, policy);
+  const RangePlanner ranges(relation, move->dropped, make_tick(relation, policy));
+  std::vector<Merge> merges;
+  for (const catalog::Stored& each : files) merges.push_back({{each}});
+  if (!batches.empty()) merges.push_back(ranges.plan(std::move(batches)));
+  txn::Step step = carry_out(relation, policy, merges, move);
+  return Moved{move->added, std::move(step)};
+}
+
+bool has_pending_move(Oid table) {
+  return std::ranges::any_of(pending_moves.living(),
+                             [&](const auto& move) { return move->relation == table; });
 }
 
 }  // namespace tarn::maintenance

@@ -4,8 +4,9 @@
 // writer is locked out. The new files replace the old at commit.
 #pragma once
 
+#include "catalog/contents.h"
 #include "model/merge_plan.h"
-#include "pg/server.h"
+#include "txn/changes.h"
 
 namespace tarn::maintenance {
 
@@ -23,5 +24,20 @@ struct Policy {
 
 // False if there was nothing to do.
 bool compact(Relation relation, const Policy& policy);
+
+struct Moved {
+  std::vector<std::shared_ptr<const DataFile>> added;
+  txn::Step step;  // for the commit
+};
+
+// Moves every batch that the active snapshot sees, and each of `files` by itself. The caller has
+// had the maintenance lock since before that snapshot, and owns the storage. Nothing if there are
+// none.
+[[nodiscard]] std::optional<Moved> flush_and_rewrite(Relation relation,
+                                                     std::span<const catalog::Stored> files,
+                                                     const Policy& policy);
+
+// Whether this transaction has moved rows of the table, which its commit is yet to record.
+[[nodiscard]] bool has_pending_move(Oid table);
 
 }  // namespace tarn::maintenance

@@ -131,6 +131,8 @@ extern "C" [[noreturn]] PGDLLEXPORT void tarn_launcher_main(Datum /*unused*/) {
   BackgroundWorkerInitializeConnection(nullptr, nullptr, 0);
   std::array jobs{Job{"tarn maintenance", "tarn_maintenance_main",
                       settings::maintenance_interval_milliseconds, GetCurrentTimestamp()},
+                  Job{"tarn iceberg", "tarn_iceberg_main",
+                      settings::maintenance_interval_milliseconds, GetCurrentTimestamp()},
                   Job{"tarn time series", "tarn_timeseries_main",
                       settings::timeseries_naptime_milliseconds, GetCurrentTimestamp()},
                   Job{"tarn usage", "tarn_usage_main", settings::maintenance_interval_milliseconds,

@@ -5,6 +5,7 @@ extern "C" {
 }
 
 #include "catalog/contents.h"
+#include "catalog/iceberg_files.h"
 #include "pg/uuid.h"
 #include "storage/uri.h"
 #include "table/stores.h"
@@ -14,11 +15,14 @@ namespace tarn {
 namespace {
 
 constexpr size_t kUuidLength = 36;
+constexpr std::array<std::string_view, 3> kExtensions{kDataFileExtension, ".avro",
+                                                      ".metadata.json"};
 
-// The part of a data file's path below its table's folder. A marker can end in a torn line, and can
-// come from another database through a copied folder.
+// The part of a file's path below its table's or publication's folder. A marker can end in a torn
+// line, and can come from another database through a copied folder.
 std::optional<std::string> name_in(const catalog::Storage& storage, const std::string& path) {
-  if (!path.starts_with(storage.location) || !path.ends_with(kDataFileExtension) ||
+  const auto is_its = [&](std::string_view extension) { return path.ends_with(extension); };
+  if (!path.starts_with(storage.location) || std::ranges::none_of(kExtensions, is_its) ||
       path.contains("/../")) {
     return std::nullopt;
   }
@@ -32,7 +36,10 @@ bool remove_unless_listed(const std::string& path, std::span<const catalog::Stor
                           Snapshot snapshot) {
   for (const catalog::Storage& storage : storages) {
     const auto name = name_in(storage, path);
-    if (!name || catalog::is_file_listed(*name, snapshot)) continue;
+    if (!name || catalog::is_file_listed(*name, snapshot) ||
+        catalog::is_iceberg_file_listed(*name, snapshot)) {
+      continue;
+    }
     if (storage.is_default()) {
       wal::remove_logged(path);
       break;

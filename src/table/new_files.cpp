@@ -79,15 +79,20 @@ Destination reserve(Oid table, const std::string& below) {
     return borrowed(borrower->second(below));
   const catalog::Storage storage = catalog::use_storage(catalog::placement_of(table).storage);
   require_ownership(storage);
+  return reserve_in(storage, table_path(table) + below, new_name());
+}
+
+Destination reserve_in(const catalog::Storage& storage, const std::string& folder_name,
+                       const std::string& file_name) {
   if (!current.marker) current.marker = create_marker();
-  const std::string folder = storage.location + table_path(table) + below;
+  const std::string folder = storage.location + folder_name;
   const bool is_local = !storage::is_on_s3(folder);
   if (is_local && !current.durable_folders.contains(folder)) {
     storage::create_folder(folder, pg_dir_create_mode, enableFsync,
                            storage.is_default() ? "./" : storage.location);
     current.durable_folders.insert(folder);
   }
-  return destination_on(*current.marker, folder + new_name());
+  return destination_on(*current.marker, folder + file_name);
 }
 
 std::string lend(Oid table, const std::string& below) {

@@ -24,6 +24,9 @@ struct Destination {
 // A path that is on the transaction's marker, in a folder that exists. `below` is empty, or Hive
 // folders with a final slash.
 [[nodiscard]] Destination reserve(Oid table, const std::string& below = {});
+// The same, in any folder of a storage that this database is known to own.
+[[nodiscard]] Destination reserve_in(const catalog::Storage& storage,
+                                     const std::string& folder_name, const std::string& file_name);
 // On a catalog server: the same path, for a file that a node writes.
 [[nodiscard]] std::string lend(Oid table, const std::string& below);
 // False unless the path is lent.

@@ -13,6 +13,7 @@ struct Note {
   Oid object = InvalidOid;
   std::string layout;
   Step step;
+  bool is_for_the_end = false;
 };
 
 std::vector<Note> notes;
@@ -48,16 +49,24 @@ void defer(Step step) {
   notes.push_back({.subtransaction = GetCurrentSubTransactionId(), .step = std::move(step)});
 }
 
+void defer_to_the_end(Step step) {
+  defer(std::move(step));
+  notes.back().is_for_the_end = true;
+}
+
 std::vector<Deferred> deferred_steps() {
   std::vector<Deferred> steps;
   std::map<Oid, size_t> next_step;
   for (const Note& each : notes) {
-    if (each.step) steps.push_back({each.step});
+    if (each.step && !each.is_for_the_end) steps.push_back({each.step});
     if (each.change == Change::Definition) next_step.try_emplace(each.object, steps.size());
     if (each.change == Change::Placement) next_step[each.object] = steps.size();
   }
   steps.emplace_back();
   for (const auto& [table, index] : next_step) steps[index].awaits.insert(table);
+  for (const Note& each : notes) {
+    if (each.is_for_the_end) steps.push_back({each.step});
+  }
   return steps;
 }
 

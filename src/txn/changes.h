@@ -26,12 +26,14 @@ void note_layout(Relation relation);
 // What PostgreSQL does not know of, such as a storage, is published by the call that changed it.
 using Step = std::function<void(catalog::SnapshotRun&)>;
 void defer(Step step);
+// For a step that must find all else of the transaction in the catalog.
+void defer_to_the_end(Step step);
 
 struct Deferred {
   Step step;
   std::set<Oid> awaits;  // the tables that were created or placed after the step before it
 };
-// In the order of the calls, and one more without a step.
+// In the order of the calls, then one without a step, and then those for the end.
 [[nodiscard]] std::vector<Deferred> deferred_steps();
 [[nodiscard]] bool has_deferred_steps();
 
