@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(tarn VERSION 0.1 LANGUAGES CXX)
 
 option(TARN_UNIT_TESTS "Build the unit tests of the layers that need no server" ON)
+option(TARN_WERROR "Treat compiler warnings as errors" ON)
 option(TARN_UNITY "Compile each folder as one file: faster from clean, slower after an edit" ON)
 
 set(CMAKE_CXX_STANDARD 23)
@@ -15,12 +16,14 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1")
-add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -ffp-contract=off)
+add_compile_options(-Wall -Wextra $<$<BOOL:${TARN_WERROR}>:-Werror>
+  -Wno-missing-field-initializers -ffp-contract=off)
 # GCC reports this of std::variant and std::optional where there is nothing to report.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
 include(cmake/PostgreSQL.cmake)
 include(cmake/DuckDB.cmake)
+include(cmake/Install.cmake)
 find_package(Threads REQUIRED)
 find_package(CURL REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -64,7 +67,7 @@ set(catalog_parts store names access columns state versions changes labels sampl
   tests test_runs usage flush lineage dbt entities search backup wrappers)
 list(TRANSFORM catalog_parts PREPEND openmetadata/)
 set(script_parts access_method catalog catalog_privileges metastore nodes history maintenance
-  secrets setup iceberg ${timeseries_parts} ${catalog_parts})
+  secrets setup iceberg ${timeseries_parts} ${catalog_parts} monitoring)
 list(TRANSFORM script_parts REPLACE "(.+)" "sql/\\1.sql")
 set(install_script ${CMAKE_BINARY_DIR}/tarn--${PROJECT_VERSION}.sql)
 add_custom_command(OUTPUT ${install_script}
@@ -73,8 +76,10 @@ add_custom_command(OUTPUT ${install_script}
 add_custom_target(install_script ALL DEPENDS ${install_script})
 configure_file(sql/tarn.control.in tarn.control)
 
-install(TARGETS tarn DESTINATION ${PG_PKGLIBDIR})
-install(FILES ${CMAKE_BINARY_DIR}/tarn.control ${install_script} DESTINATION ${PG_SHAREDIR}/extension)
+install_binary(tarn ${PG_PKGLIBDIR} extension)
+install(FILES ${CMAKE_BINARY_DIR}/tarn.control ${install_script} DESTINATION ${PG_SHAREDIR}/extension
+  COMPONENT extension)
+install(FILES LICENSE NOTICES.md DESTINATION ${PG_DOCDIR}/tarn COMPONENT notices)
 
 add_subdirectory(cli)
 

@@ -7,9 +7,15 @@ export PATH := $(BIN):$(PATH)
 SCALE ?= 1
 BENCH_FLAGS ?=
 
+# Where `make install` makes its environment, and optionally another PostgreSQL to install into.
+PREFIX ?=
+PG_CONFIG ?=
+export PREFIX PG_CONFIG
+
 CXX_FILES = $(shell find src cli tests/unit -name '*.cpp' -o -name '*.h')
 SHELL_FILES = .ci/run $(wildcard scripts/*.sh)
 
+.PHONY: install package test-install notices
 .PHONY: build test lint format demo demo-stop bench clean
 
 build: build/build.ninja
@@ -36,6 +42,21 @@ format: build/build.ninja
 	@$(BIN)/clang-format -i $(CXX_FILES)
 	$(BIN)/cmake --build build --target web
 	$(BIN)/npm --prefix web --silent run format
+
+# These two need no .env/. See docs/install.md.
+install:
+	scripts/install.sh "$$PREFIX" "$$PG_CONFIG"
+
+package:
+	scripts/package.sh
+
+# Builds the last commit twice, and so is no part of `make test`.
+test-install: .env/.synced
+	$(BIN)/python -m pytest tests/install/check_installations.py
+
+notices: build/build.ninja
+	$(BIN)/cmake --build build --target web
+	$(BIN)/python -m tools.notices
 
 demo: build
 	@$(BIN)/python -m demo

@@ -2,7 +2,7 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
-find_library(LIBPQ pq HINTS ${PG_PKGLIBDIR} REQUIRED)
+find_library(LIBPQ pq HINTS ${PG_LIBDIR} NO_CMAKE_PATH NO_CACHE REQUIRED)
 ask_pg_config(PG_BINDIR --bindir)
 
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS *.cpp)
@@ -22,4 +22,4 @@ target_compile_options(tarn_command PRIVATE -O0 -g0)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Web.cmake)
 
-install(TARGETS tarn_command DESTINATION ${PG_BINDIR} COMPONENT command)
+install_binary(tarn_command ${PG_BINDIR} command)

@@ -1,5 +1,6 @@
 // Parses the command line, and runs the subcommand that it names.
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <csignal>
 #include <iostream>
 
@@ -26,6 +27,8 @@ CLI::Option* add(CLI::App& parser, const Option& option, std::vector<std::string
   return parser.add_option(option.names, *texts, option.help);
 }
 
+bool is_named(const Option& option) { return option.names.starts_with('-'); }
+
 Exit run(int argc, char** argv) {
   CLI::App parser("Tarn, a lakehouse inside PostgreSQL.", "tarn");
   parser.set_help_flag("--help", "Show this help");  // -h is the host, as in psql
@@ -33,10 +36,13 @@ Exit run(int argc, char** argv) {
   parser.require_subcommand(0, 1);
   for (const Command& command : commands()) {
     CLI::App& subparser = *parser.add_subcommand(command.name, command.summary);
+    const bool has_operands = !std::ranges::all_of(command.options, is_named);
     for (const Option& option : command.options) {
-      std::visit([&](auto target) { return add(subparser, option, target); }, option.target)
-          ->type_name(option.placeholder)
-          ->required(option.required);
+      CLI::Option* added =
+          std::visit([&](auto target) { return add(subparser, option, target); }, option.target);
+      added->type_name(option.placeholder)->required(option.required);
+      // An option that can be repeated would else take the operands after it too.
+      if (has_operands && is_named(option)) added->allow_extra_args(false);
     }
   }
   try {

@@ -1,4 +1,5 @@
-# Defines the target postgres::server, and PG_PKGLIBDIR and PG_SHAREDIR, all from pg_config.
+# Defines the target postgres::server, and the installation's folders as PG_*DIR, all from pg_config.
+# -DPG_CONFIG=PATH chooses the installation.
 find_program(PG_CONFIG pg_config REQUIRED)
 
 function(ask_pg_config variable flag)
@@ -10,6 +11,8 @@ endfunction()
 ask_pg_config(PG_VERSION --version)
 ask_pg_config(PG_INCLUDEDIR --includedir)
 ask_pg_config(PG_SERVER_INCLUDEDIR --includedir-server)
+ask_pg_config(PG_DOCDIR --docdir)
+ask_pg_config(PG_LIBDIR --libdir)
 ask_pg_config(PG_PKGLIBDIR --pkglibdir)
 ask_pg_config(PG_SHAREDIR --sharedir)
 if(NOT PG_VERSION MATCHES "^PostgreSQL 18")

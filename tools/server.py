@@ -99,7 +99,7 @@ class Server:
         if settings is not None or not configuration.exists():
             chosen = {**BASE_SETTINGS, **(settings or {})}
             configuration.write_text("".join(_setting_line(*each) for each in chosen.items()))
-        self._run("pg_ctl", "start", f"--log={self.log}", f"--options=-p {port or _free_port()}")
+        self._run("pg_ctl", "start", f"--log={self.log}", f"--options=-p {port or free_port()}")
         return self
 
     def stop(self) -> None:
@@ -199,7 +199,7 @@ class Server:
 
     def _run(self, name: str, *arguments: str, check: bool = True) -> int:
         result = subprocess.run(
-            [*_unprivileged(), program(name), f"--pgdata={self.data}", *arguments],
+            [*unprivileged(), program(name), f"--pgdata={self.data}", *arguments],
             cwd=self.home,
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -213,7 +213,7 @@ class Server:
 
 
 @functools.cache
-def _unprivileged() -> tuple[str, ...]:
+def unprivileged() -> tuple[str, ...]:
     """The prefix that runs a command as someone other than root, whom PostgreSQL refuses."""
     if os.geteuid() != 0:
         return ()
@@ -233,7 +233,7 @@ def _setting_line(name: str, value: str) -> str:
 
 def _hand_over(path: Path) -> None:
     """Gives a file to the user that the server runs as."""
-    if _unprivileged()[:1] == ("runuser",):
+    if unprivileged()[:1] == ("runuser",):
         shutil.chown(path, ROOT_STAND_IN)
 
 
@@ -242,7 +242,7 @@ def client_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not name.startswith("PG")}
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.socket() as probe:
         probe.bind((HOST, 0))
         return int(probe.getsockname()[1])

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "common/encoding.h"
+#include "serve/metrics_route.h"
 #include "serve/openapi.h"
 #include "serve/origin.h"
 #include "serve/page.h"
@@ -76,6 +77,7 @@ Api::Api(db::PasswordLogin login, std::set<std::string> hosts, std::chrono::seco
   for (const auto& routes : {read_routes(), write_routes(), page_routes()}) {
     routes_.insert(routes_.end(), routes.begin(), routes.end());
   }
+  routes_.push_back(metrics_route());
   openapi_ = openapi_document(routes_);
 }
 
@@ -101,7 +103,8 @@ Response Api::handle(Request request) const {
 
 Response Api::dispatch(Request& request) const {
   check_host_and_origin(request, hosts_);
-  if (!request.path.starts_with("/api/") || request.path == kOpenApiPath) {
+  const bool is_route = request.path.starts_with("/api/") || request.path == kMetricsPath;
+  if (!is_route || request.path == kOpenApiPath) {
     if (request.method != "GET") return method_not_allowed(request, {"GET"});
     if (request.path == kOpenApiPath) return {openapi_};
     if (auto asset = page_asset(request)) return *std::move(asset);

@@ -29,7 +29,7 @@ constexpr const char* kDocument = R"({
 })";
 
 constexpr const char* kResponses = R"({
-  "200": {"description": "Success", "content": {"application/json": {}}},
+  "200": {"description": "Success"},
   "default": {
     "description": "400 bad input, 401 no login, 403 not allowed, 404 missing or invisible",
     "content": {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}
@@ -64,6 +64,7 @@ std::string openapi_document(std::span<const Route> routes) {
     operation = {{"summary", route.summary},
                  {"parameters", parameters_of(route)},
                  {"responses", Json::parse(kResponses)}};
+    operation["responses"]["200"]["content"][route.media_type] = Json::object();
     if (route.body.media_type.empty()) continue;
     Json& body = operation["requestBody"];
     body = {{"required", true}, {"description", route.body.description}};

@@ -31,6 +31,7 @@ struct Route {
   std::function<Response(const Request&, db::Connection&)> handler;
   std::vector<QueryParameter> query;
   RequestBody body;
+  std::string media_type = kJson;  // of a successful answer
 };
 
 }  // namespace tarn::cli::serve

@@ -7,6 +7,7 @@ extern "C" {
 }
 
 #include "catalog/catalog_table.h"
+#include "maintenance/job_log.h"
 
 namespace tarn::maintenance {
 
@@ -40,9 +41,19 @@ bool in_transaction(const char* activity, const std::function<bool()>& step) {
   PG_CATCH();
   {
     HOLD_INTERRUPTS();
-    if (geterrcode() != ERRCODE_LOCK_NOT_AVAILABLE) EmitErrorReport();
+    ErrorData* failure = nullptr;
+    if (geterrcode() != ERRCODE_LOCK_NOT_AVAILABLE) {
+      EmitErrorReport();
+      MemoryContextSwitchTo(TopMemoryContext);
+      failure = CopyErrorData();
+    }
     AbortOutOfAnyTransaction();
     FlushErrorState();
+    if (failure != nullptr) {
+      job_log::note_failure(MyBgworkerEntry->bgw_type, MyDatabaseId, activity, failure->message,
+                            failure->hint);
+      FreeErrorData(failure);
+    }
     RESUME_INTERRUPTS();
     result = false;
   }

@@ -7,8 +7,8 @@ namespace tarn::maintenance {
 
 void connect_worker(Oid database, const char* lock_timeout);
 
-// Does nothing where the extension is not installed. A failure is logged, unless it is about a
-// lock, and gives false.
+// Does nothing where the extension is not installed. A failure gives false, and goes to the
+// server's log and the job log unless it is about a lock.
 bool in_transaction(const char* activity, const std::function<bool()>& step);
 
 }  // namespace tarn::maintenance

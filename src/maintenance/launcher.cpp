@@ -12,6 +12,7 @@ extern "C" {
 #include <utils/wait_event.h>
 }
 
+#include "maintenance/job_log.h"
 #include "pg/settings.h"
 
 namespace tarn::maintenance {
@@ -19,6 +20,7 @@ namespace {
 
 constexpr int kRestartSeconds = 5;
 constexpr int kWatchMilliseconds = 50;
+constexpr const char* kMoreProcesses = "Raise max_worker_processes.";
 
 // Work that a process of its own does in each database in turn.
 struct Job {
@@ -105,8 +107,8 @@ void run(const Job& job, Oid database) {
   worker.bgw_notify_pid = MyProcPid;
   BackgroundWorkerHandle* handle = nullptr;
   if (!RegisterDynamicBackgroundWorker(&worker, &handle)) {
-    ereport(LOG, errmsg("no process is free for %s", job.name),
-            errhint("Raise max_worker_processes."));
+    ereport(LOG, errmsg("no process is free for %s", job.name), errhint("%s", kMoreProcesses));
+    job_log::note_failure(job.name, database, "starting", "no process is free", kMoreProcesses);
     return;
   }
   for (pid_t pid = 0; GetBackgroundWorkerPid(handle, &pid) != BGWH_STOPPED;) {
@@ -142,7 +144,10 @@ extern "C" [[noreturn]] PGDLLEXPORT void tarn_launcher_main(Datum /*unused*/) {
     List* databases = list_databases();
     for (int i = 0; i < list_length(databases); ++i) {
       const Oid database = list_nth_oid(databases, i);
-      if (job.interval() > 0 && may_be_connected_to(database)) run(job, database);
+      if (job.interval() == 0 || !may_be_connected_to(database)) continue;
+      job_log::note_start(job.name, database);
+      run(job, database);
+      job_log::note_end(job.name, database);
     }
     job.last_end = GetCurrentTimestamp();
     list_free(databases);

@@ -1,10 +1,7 @@
 // Shows each backend's share of the engines' budget.
 #include "metastore/call.h"
 #include "pg/engine_shares.h"
-
-extern "C" {
-#include <catalog/pg_authid.h>
-}
+#include "pg/monitors.h"
 
 namespace tarn::metastore {
 namespace {
@@ -13,7 +10,7 @@ namespace {
 void engine_shares(const Call& call) {
   call.begin_rows();
   const auto has_role = [](Oid role) { return pg::call(has_privs_of_role, GetUserId(), role); };
-  const bool sees_all = pg::is_admin() || has_role(ROLE_PG_READ_ALL_STATS);
+  const bool sees_all = pg::is_monitor();
   for (const pg::shares::Report& report : pg::shares::of_all_backends()) {
     const auto shown = [&](Datum value) {
       return sees_all || has_role(report.role) ? std::optional(value) : std::nullopt;

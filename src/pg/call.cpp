@@ -63,8 +63,8 @@ void Call::begin_admin_change() const {
 void Call::begin_rows() const { call(InitMaterializedSRF, info_, MAT_SRF_USE_EXPECTED_DESC); }
 
 void Call::add_row(std::initializer_list<std::optional<Datum>> columns) const {
-  std::array<Datum, 8> values{};
-  std::array<bool, 8> nulls{};
+  std::array<Datum, 16> values{};
+  std::array<bool, values.size()> nulls{};
   for (size_t i = 0; const auto& column : columns) {
     values.at(i) = column.value_or(0);
     nulls.at(i++) = !column;
