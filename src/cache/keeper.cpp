@@ -67,20 +67,21 @@ std::string lock_path() {
 void write_bundle(const std::string& path, std::span<const std::vector<const DataFile*>> runs,
                   std::span<const Field> fields) {
   const std::shared_ptr<engine::Database> database = pg::engine_database();
-  const engine::Attachment draft(*database, path, engine::Attachment::Mode::Create);
+  const auto rows_in = [](auto&& files) {
+    return std::ranges::fold_left(files | std::views::transform(&DataFile::rows), 0L, std::plus());
+  };
+  const engine::Attachment draft(*database, path, rows_in(runs | std::views::join));
   const auto run = [](std::string sql) {
     for (const auto stream = pg::run_in_engine(std::move(sql)); stream->next();) continue;
   };
   std::string columns;
   for (const Field& field : fields) columns += field.name + ", ";
   for (size_t first = 0; const std::vector<const DataFile*>& files : runs) {
-    int64_t rows = 0;
-    for (const DataFile* file : files) rows += file->rows();
     run(
         fmt("{} {}.main.rows {} SELECT {}CAST(file_index + {} AS UBIGINT) AS file_index, "
             "file_row_number FROM {}",
             first == 0 ? "CREATE TABLE" : "INSERT INTO", draft.name(), first == 0 ? "AS" : "",
-            columns, first, sqlgen::read_files(files, fields, rows)));
+            columns, first, sqlgen::read_files(files, fields, rows_in(files))));
     first += files.size();
   }
   run("CHECKPOINT " + draft.name());

@@ -19,12 +19,21 @@ std::string new_catalog_name() {
   return fmt("attached{}", ++last_number);
 }
 
+// A row group is the least that a filter can skip. In a large table, small ones cost full scans
+// more than they save.
+std::string options_for(int64_t rows) {
+  constexpr int64_t kVectorRows = 2048;
+  constexpr int64_t kLeastGroups = 32;
+  const int64_t vectors = std::clamp<int64_t>(rows / kLeastGroups / kVectorRows, 8, 60);
+  return fmt("STORAGE_VERSION 'latest', ROW_GROUP_SIZE {}", vectors * kVectorRows);
+}
+
 }  // namespace
 
-Attachment::Attachment(Database& database, const std::string& path, Mode mode)
+Attachment::Attachment(Database& database, const std::string& path, std::optional<int64_t> new_rows)
     : database_(database), name_(new_catalog_name()) {
   Connection(database).run(fmt("ATTACH {} AS {} (TYPE duckdb, {})", enclose(path, '\''), name_,
-                               mode == Mode::Read ? "READ_ONLY" : "STORAGE_VERSION 'latest'"),
+                               new_rows ? options_for(*new_rows) : "READ_ONLY"),
                            [](const Chunk&) {});
 }
 
@@ -39,7 +48,7 @@ Attachment::~Attachment() {
 std::shared_ptr<const Attachment> Attachments::open(const std::string& path) {
   if (!entries_.contains(path)) {
     if (!make_room()) return nullptr;
-    entries_[path] = {std::make_shared<Attachment>(database_, path, Attachment::Mode::Read)};
+    entries_[path] = {std::make_shared<Attachment>(database_, path)};
   }
   Entry& entry = entries_.at(path);
   entry.last_use = ++uses_;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
 namespace tarn::engine {
@@ -12,10 +13,9 @@ class Database;
 
 class Attachment {
  public:
-  enum class Mode : uint8_t { Read, Create };
-
-  // Throws EngineError. The database must outlive it.
-  Attachment(Database& database, const std::string& path, Mode mode);
+  // Throws EngineError. The database must outlive it. It opens a file for reading, or creates one
+  // for about so many rows.
+  Attachment(Database& database, const std::string& path, std::optional<int64_t> new_rows = {});
   ~Attachment();
   Attachment(const Attachment&) = delete;
   Attachment& operator=(const Attachment&) = delete;

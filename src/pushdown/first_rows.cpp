@@ -29,6 +29,18 @@ const Var* own_column(const void* expression) {
              : nullptr;
 }
 
+// Moves the start of the order to where the condition lets it be. `sign` is -1 if it descends.
+Int128 start_within(const Condition& condition, int column, int sign, Int128 start) {
+  if (condition.test == Condition::Test::All) {
+    for (const Condition& part : condition.parts) start = start_within(part, column, sign, start);
+  }
+  if (condition.test != Condition::Test::Compare || condition.column != column) return start;
+  const Comparison comparison = sign < 0 ? mirrored(condition.comparison) : condition.comparison;
+  const bool is_start =
+      comparison == Comparison::Greater || comparison == Comparison::GreaterOrEqual;
+  return is_start ? std::max(start, sign * std::get<Int128>(condition.value)) : start;
+}
+
 }  // namespace
 
 std::optional<LeadingKey> LeadingKey::of(const Query* query) {
@@ -80,6 +92,10 @@ std::vector<Scalar> LeadingKey::cutoffs(TableSource& source, const Condition& pr
   std::ranges::sort(files, {}, &Extent::near);
 
   std::vector<Scalar> cutoffs;
+  if (const auto reach = reach_of(rows); reach && !files.empty()) {
+    const Int128 start = start_within(pruning, column_->varattno, sign, files.front().near);
+    if (*reach * kGrowth < files.front().far - start) cutoffs.emplace_back(sign * (start + *reach));
+  }
   while (!files.empty()) {
     Int128 cutoff = files.front().far;
     int64_t enough = 0;
@@ -94,6 +110,20 @@ std::vector<Scalar> LeadingKey::cutoffs(TableSource& source, const Condition& pr
     rows = read * kGrowth;
   }
   return cutoffs;
+}
+
+// With groups by a bucket, each bucket that has a row gives at least one.
+std::optional<Int128> LeadingKey::reach_of(int64_t rows) const {
+  const List* bucket = bucket_arguments(pg::as<Node>(key_));
+  if (bucket == NIL || query_->groupClause == NIL || column_->vartype == DATEOID)
+    return std::nullopt;
+  const auto* width = pg::nth<Const>(bucket, 0);
+  if (!IsA(width, Const) || width->constisnull) return std::nullopt;
+  const Interval& length = *DatumGetIntervalP(width->constvalue);
+  const Int128 microseconds = (Int128{length.day} * USECS_PER_DAY) + length.time;
+  if (length.month != 0 || microseconds <= 0 || microseconds > PG_INT64_MAX / rows)
+    return std::nullopt;
+  return microseconds * rows;
 }
 
 // `key <= cutoff` for an ascending order.

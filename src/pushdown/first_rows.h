@@ -28,6 +28,9 @@ class LeadingKey {
 
   [[nodiscard]] Node* condition(const Const* cutoff) const;
 
+  // A guess of how far from the start of the order so many rows of the answer reach.
+  [[nodiscard]] std::optional<Int128> reach_of(int64_t rows) const;
+
   const Query* query_ = nullptr;
   const SortGroupClause* order_ = nullptr;
   Expr* key_ = nullptr;

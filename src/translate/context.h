@@ -61,6 +61,7 @@ struct Context {
   // Some value could make the engine fail. It is then PostgreSQL's turn to run the query, and to
   // answer or raise its own error.
   bool can_fail = false;
+  bool is_in_filter = false;  // of WHERE or ON
   // Hide rows from the expressions above them, which could tell of those rows by failing.
   std::vector<ir::SelectPtr> security_barriers;
   int aliases = 0;

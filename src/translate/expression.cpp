@@ -17,6 +17,15 @@ namespace tarn::translate {
 namespace {
 
 // Whether PostgreSQL can compute it once, before any row is read.
+// Of a column and the values that it is compared with.
+bool is_short_list_of_texts(std::span<const Value> operands) {
+  constexpr size_t kMostValues = 16;
+  const auto values = operands.subspan(1);
+  return operands[0].origin && operands[0].type().kind == Kind::Text && values.size() > 1 &&
+         values.size() <= kMostValues &&
+         std::ranges::all_of(values, [](const Value& each) { return each.constant.has_value(); });
+}
+
 bool reads_no_row(Node* expression) {
   bool binds_placeholder = false;
   const auto needs_more = [&](Node* node, int /*depth*/) {
@@ -250,6 +259,12 @@ class Translator {
       const std::vector<ir::Expr> sql = sql_of(*elements);
       result.sql = ir::call(node.useOr ? "($0 IN $1)" : "($0 NOT IN $1)",
                             {sql.front(), ir::call("($*)", {sql.begin() + 1, sql.end()})});
+      if (node.useOr && context_.is_in_filter && is_short_list_of_texts(*elements)) {
+        // The engine skips row groups by IN, but only a function is tested once per dictionary
+        // entry.
+        const ir::Expr list = ir::call("[$*]", {sql.begin() + 1, sql.end()});
+        result.sql = ir::call("(list_contains($0, $1) AND $2)", {list, sql.front(), result.sql});
+      }
     }
     return result;
   }

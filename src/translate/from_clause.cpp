@@ -2,6 +2,7 @@
 
 #include "history/scan_point.h"
 #include "pg/nodes.h"
+#include "pg/scopes.h"
 #include "translate/comparisons.h"
 #include "translate/query_level.h"
 #include "translate/tables.h"
@@ -264,6 +265,7 @@ std::optional<Value> FromClause::condition(Node* conjunct, Filterable scans) {
     context().scans[*item->scan].own_conditions.push_back(conjunct);
     if (item->is_supplied) return std::nullopt;
   }
+  const pg::Assignment in_filter(context().is_in_filter, true);
   Value value = translate_expression(*this, conjunct);
   for (const auto& [scan, implied] : value.implies) {
     if (is_filterable(scan)) context().scans[scan].pruning.parts.push_back(implied);
