@@ -38,7 +38,6 @@ void _PG_init() {
   tarn::pushdown::install_planner_hooks();
   tarn::metastore::install_log_filter();
   tarn::metastore::install_view_hook();
-  tarn::timeseries::install_mark_callbacks();
   tarn::timeseries::install_snapshot_checks();
   tarn::openmetadata::install_ddl_hooks();
   tarn::openmetadata::install_usage_hooks();  // last, to see queries before they are split

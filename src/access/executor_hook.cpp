@@ -13,7 +13,7 @@ void run(QueryDesc* query, ScanDirection direction, uint64 count) {
 }
 
 // Lake scans are never planned inside a worker, but a parallel-safe function can run one there.
-void on_run(QueryDesc* query, ScanDirection direction, uint64 count) {
+[[gnu::hot]] void on_run(QueryDesc* query, ScanDirection direction, uint64 count) {
   if (!query->plannedstmt->parallelModeNeeded || !overlays::hide_rows_from_workers()) {
     run(query, direction, count);
     return;

@@ -74,6 +74,14 @@ void after(Node* statement) {
 void on_utility(PlannedStmt* planned, const char* text, bool is_read_only,
                 ProcessUtilityContext context, ParamListInfo parameters,
                 QueryEnvironment* environment, DestReceiver* destination, QueryCompletion* result) {
+  const auto proceed = [&] {
+    (next_utility_hook != nullptr ? next_utility_hook : standard_ProcessUtility)(
+        planned, text, is_read_only, context, parameters, environment, destination, result);
+  };
+  if (IsA(planned->utilityStmt, TransactionStmt)) {
+    proceed();
+    return;
+  }
   if (changes_a_type(planned->utilityStmt) && !RecoveryInProgress() && !XactReadOnly) {
     planned = static_cast<PlannedStmt*>(copyObjectImpl(planned));
     pg::entry([&] {
@@ -93,11 +101,6 @@ void on_utility(PlannedStmt* planned, const char* text, bool is_read_only,
                           IsA(statement, CreatePublicationStmt) ||
                           IsA(statement, AlterPublicationStmt) || IsA(statement, GrantStmt) ||
                           IsA(statement, SecLabelStmt);
-
-  const auto proceed = [&] {
-    (next_utility_hook != nullptr ? next_utility_hook : standard_ProcessUtility)(
-        planned, text, is_read_only, context, parameters, environment, destination, result);
-  };
   if (IsA(statement, AlterTableStmt) || IsA(statement, AlterDomainStmt) ||
       IsA(statement, CreateStmt)) {
     pg::entry([&] {

@@ -71,7 +71,7 @@ uint32 hash_of(const Shape& shape) {
 
 int32 day_of(const Run& run) { return static_cast<int32>(run.end / USECS_PER_DAY); }
 
-Entry* find(const Shape& shape, int32 day) {
+[[gnu::hot]] Entry* find(const Shape& shape, int32 day) {
   const uint32 hash = hash_of(shape);
   for (Entry* entry = shared->buckets[hash % kBuckets]; entry != nullptr; entry = entry->next) {
     if (entry->hash == hash && entry->database == MyDatabaseId && entry->day == day &&
@@ -84,7 +84,7 @@ Entry* find(const Shape& shape, int32 day) {
 }
 
 // Needs the exclusive lock.
-Entry* find_or_add(const Shape& shape, int32 day) {
+[[gnu::noinline]] Entry* find_or_add(const Shape& shape, int32 day) {
   if (Entry* found = find(shape, day)) return found;
   if (shared->used + size_of(shape) > (shape.text.empty() ? kBytes : kBytesWithText)) {
     return shape.text.empty() ? nullptr : find_or_add({shape.facts, {}}, day);
@@ -138,7 +138,7 @@ void request_counters() {
   });
 }
 
-void count_runs(const Shape& shape, const Run& last, uint64_t count) {
+[[gnu::hot]] void count_runs(const Shape& shape, const Run& last, uint64_t count) {
   if (const Locked locked(LW_SHARED); add_to(find(shape, day_of(last)), last, count)) return;
   const Locked locked(LW_EXCLUSIVE);
   add_to(find_or_add(shape, day_of(last)), last, count);

@@ -61,8 +61,8 @@ void note_access(ObjectAccessType access, Oid catalog, Oid object) {
   }
 }
 
-void note_after_access(ObjectAccessType access, Oid catalog, Oid object, int column,
-                       void* argument) {
+[[gnu::hot]] void note_after_access(ObjectAccessType access, Oid catalog, Oid object, int column,
+                                    void* argument) {
   if (next_ddl_access != nullptr) next_ddl_access(access, catalog, object, column, argument);
   if (access != OAT_POST_CREATE && access != OAT_POST_ALTER && access != OAT_DROP) return;
   pg::entry([&] { note_access(access, catalog, object); });
@@ -98,7 +98,8 @@ void note_after_utility(PlannedStmt* planned, const char* text, bool is_read_onl
   }
 }
 
-void end_notes(XactEvent event, void* /*argument*/) {
+[[gnu::hot]] void end_notes(XactEvent event, void* /*argument*/) {
+  if (notes.empty()) return;
   if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE) {
     pg::entry(record_noted_versions);
   } else {

@@ -1,6 +1,7 @@
 #include "openmetadata/facts.h"
 
 #include "pg/nodes.h"
+#include "pg/plain_tables.h"
 
 namespace tarn::openmetadata {
 namespace {
@@ -10,12 +11,13 @@ namespace {
 constexpr uint32 kMark = 0xDA00'0000;
 constexpr uint32 kMarkBits = 0xFF00'0000;
 
-// Runs under pg::call.
-void attach(PlannedStmt* plan, const Fact& fact) {
-  PlanInvalItem* item = makeNode(PlanInvalItem);
-  item->cacheId = static_cast<int>(kMark | (std::to_underlying(fact.kind) << 16) | fact.column);
-  item->hashValue = fact.relation;
-  plan->invalItems = lappend(plan->invalItems, item);
+// Runs under pg::call. A view can have been dropped by the statement that read it.
+bool is_lasting(Oid relation) {
+  HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(relation));
+  if (tuple == nullptr) return false;
+  const char persistence = static_cast<Form_pg_class>(GETSTRUCT(tuple))->relpersistence;
+  ReleaseSysCache(tuple);
+  return persistence != RELPERSISTENCE_TEMP;
 }
 
 bool is_merged_into(const PlannedStmt* plan, Oid relation) {
@@ -23,35 +25,48 @@ bool is_merged_into(const PlannedStmt* plan, Oid relation) {
          rt_fetch(linitial_int(plan->resultRelations), plan->rtable)->relid == relation;
 }
 
-void attach_use(PlannedStmt* plan, const RTEPermissionInfo& use) {
+[[gnu::hot]] void append_use(const PlannedStmt* plan, const RTEPermissionInfo& use,
+                             std::vector<Fact>& facts) {
   const bool is_named = !OidIsValid(use.checkAsUser);
-  attach(plan, {use.relid, is_named ? Fact::Kind::Names : Fact::Kind::Uses});
+  facts.push_back({use.relid, is_named ? Fact::Kind::Names : Fact::Kind::Uses});
   if ((use.requiredPerms & ACL_INSERT) != 0 || is_merged_into(plan, use.relid)) {
-    attach(plan, {use.relid, Fact::Kind::Fills});
+    facts.push_back({use.relid, Fact::Kind::Fills});
   } else if (is_named && (use.requiredPerms & ACL_SELECT) != 0) {
-    attach(plan, {use.relid, Fact::Kind::Feeds});
+    facts.push_back({use.relid, Fact::Kind::Feeds});
   }
-  for (int bit = -1; is_named && (bit = bms_next_member(use.selectedCols, bit)) >= 0;) {
-    const auto column = static_cast<AttrNumber>(bit + FirstLowInvalidHeapAttributeNumber);
-    if (column >= 0) attach(plan, {use.relid, Fact::Kind::Reads, column});
-  }
+  if (is_named) append_columns_read(use, facts);
 }
 
 }  // namespace
 
-void attach_facts(PlannedStmt* plan, std::span<const Fact> earlier) {
-  const auto uses = pg::items<RTEPermissionInfo>(plan->permInfos);
+[[gnu::hot]] void append_columns_read(const RTEPermissionInfo& use, std::vector<Fact>& facts) {
+  for (int bit = -1; (bit = bms_next_member(use.selectedCols, bit)) >= 0;) {
+    const auto column = static_cast<AttrNumber>(bit + FirstLowInvalidHeapAttributeNumber);
+    if (column >= 0) facts.push_back({use.relid, Fact::Kind::Reads, column});
+  }
+}
+
+[[gnu::hot]] bool is_tracked(Oid relation) {
+  return pg::is_plain_table(relation) || pg::call(is_lasting, relation);
+}
+
+void attach_facts(PlannedStmt* plan, std::span<const Fact> facts) {
   pg::call([&] {
-    if (std::ranges::all_of(uses, [](auto* use) { return use->relid < FirstNormalObjectId; }))
-      return;
-    for (const RTEPermissionInfo* use : uses) {
-      if (get_rel_persistence(use->relid) != RELPERSISTENCE_TEMP) attach_use(plan, *use);
+    for (const Fact& fact : facts) {
+      PlanInvalItem* item = makeNode(PlanInvalItem);
+      item->cacheId = static_cast<int>(kMark | (std::to_underlying(fact.kind) << 16) | fact.column);
+      item->hashValue = fact.relation;
+      plan->invalItems = lappend(plan->invalItems, item);
     }
-    for (const Fact& fact : earlier) attach(plan, fact);
   });
 }
 
-void append_facts_of(const PlannedStmt* plan, std::vector<Fact>& facts) {
+[[gnu::hot]] void append_facts_of(const PlannedStmt* plan, std::vector<Fact>& facts) {
+  const auto uses = pg::items<RTEPermissionInfo>(plan->permInfos);
+  if (std::ranges::all_of(uses, [](auto* use) { return use->relid < FirstNormalObjectId; })) return;
+  for (const RTEPermissionInfo* use : uses) {
+    if (is_tracked(use->relid)) append_use(plan, *use, facts);
+  }
   for (const PlanInvalItem* item : pg::items<PlanInvalItem>(plan->invalItems)) {
     const auto bits = static_cast<uint32>(item->cacheId);
     if ((bits & kMarkBits) != kMark) continue;

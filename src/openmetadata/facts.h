@@ -1,5 +1,5 @@
-// What a statement does with relations. It is found when the statement is planned, and travels in
-// the plan, so that a cached plan is not looked at again.
+// What a statement does with relations. Most of it is in every plan. The rest is found before
+// planning, and travels in the plan.
 #pragma once
 
 #include "pg/server.h"
@@ -25,11 +25,15 @@ struct Fact {
   auto operator<=>(const Fact&) const = default;
 };
 
-// Before planning, which changes the query.
-[[nodiscard]] std::vector<Fact> find_before_planning(Query* query);
+// Temporary relations are not.
+[[nodiscard]] bool is_tracked(Oid relation);
+void append_columns_read(const RTEPermissionInfo& use, std::vector<Fact>& facts);
 
-// Attaches nothing to a plan without a permanent relation of a user's.
-void attach_facts(PlannedStmt* plan, std::span<const Fact> earlier);
+// What planning would lose.
+[[nodiscard]] std::vector<Fact> find_before_planning(Query* query);
+void attach_facts(PlannedStmt* plan, std::span<const Fact> facts);
+
+// Appends nothing for a plan that reads only system catalogs.
 void append_facts_of(const PlannedStmt* plan, std::vector<Fact>& facts);
 
 }  // namespace tarn::openmetadata

@@ -1,8 +1,8 @@
-#include "openmetadata/flush.h"
-
+// Hands the counts in shared memory to SQL, which saves them. A rollback puts them back.
 #include "maintenance/background.h"
 #include "openmetadata/counters.h"
 #include "pg/identity.h"
+#include "pg/once.h"
 #include "pg/statements.h"
 
 namespace tarn::openmetadata {
@@ -45,6 +45,10 @@ std::string as_json(const Fact& fact) {
 }
 
 void take_usage(const pg::Call& call) {
+  pg::call_once([] {
+    RegisterXactCallback(end_flush, nullptr);
+    RegisterSubXactCallback(end_subtransaction_flush, nullptr);
+  });
   call.begin_rows();
   taken.push_back({GetCurrentSubTransactionId()});
   taken.back().tallies = take_tallies(MyDatabaseId);
@@ -57,11 +61,6 @@ void take_usage(const pg::Call& call) {
 }
 
 }  // namespace
-
-void install_flush_callbacks() {
-  RegisterXactCallback(end_flush, nullptr);
-  RegisterSubXactCallback(end_subtransaction_flush, nullptr);
-}
 
 TARN_SQL_FUNCTION(take_usage)
 

@@ -2,6 +2,7 @@
 #include "openmetadata/facts.h"
 
 #include "pg/nodes.h"
+#include "pg/plain_tables.h"
 
 namespace tarn::openmetadata {
 namespace {
@@ -85,51 +86,44 @@ void add_equalities(Node* condition, const Level& level, Pairs& pairs) {
     pairs.insert(std::minmax(*left, *right));
 }
 
-void add_joins_of(Query* query, const Level* outer, Pairs& pairs) {
+void add_joins_in(Node* from, const Level& level, Pairs& pairs) {
+  if (from == nullptr) return;
+  pg::call(check_stack_depth);
+  if (IsA(from, FromExpr)) {
+    add_equalities(pg::as<FromExpr>(from)->quals, level, pairs);
+    for (Node* item : pg::items<Node>(pg::as<FromExpr>(from)->fromlist))
+      add_joins_in(item, level, pairs);
+  } else if (IsA(from, JoinExpr)) {
+    const auto* join = pg::as<JoinExpr>(from);
+    add_equalities(join->quals, level, pairs);
+    add_joins_in(join->larg, level, pairs);
+    add_joins_in(join->rarg, level, pairs);
+  }
+}
+
+void add_facts_of(Query* query, const Level* outer, std::vector<Fact>& mentions, Pairs& pairs) {
+  for (const auto* use : pg::items<RTEPermissionInfo>(query->rteperminfos)) {
+    if (OidIsValid(use->checkAsUser) || !is_tracked(use->relid)) continue;
+    mentions.push_back({use->relid, Fact::Kind::Mentions});
+    append_columns_read(*use, mentions);
+  }
   const Level level{query, outer};
   add_equalities(query->mergeJoinCondition, level, pairs);
+  add_joins_in(pg::as<Node>(query->jointree), level, pairs);
+  if (!pg::has_subqueries(*query)) return;
   std::ignore = pg::any_node(query, [&](Node* node, int depth) {
-    if (depth == 0 && IsA(node, FromExpr))
-      add_equalities(pg::as<FromExpr>(node)->quals, level, pairs);
-    if (depth == 0 && IsA(node, JoinExpr))
-      add_equalities(pg::as<JoinExpr>(node)->quals, level, pairs);
     if (depth == 0 && IsA(node, Query) && pg::as<Query>(node) != query)
-      add_joins_of(pg::as<Query>(node), &level, pairs);
+      add_facts_of(pg::as<Query>(node), &level, mentions, pairs);
     return false;
   });
-}
-
-std::vector<Fact> mentions_in(Query* query) {
-  std::vector<Fact> facts;
-  std::ignore = pg::any_node(query, [&](Node* node, int /*depth*/) {
-    if (!IsA(node, Query)) return false;
-    for (const auto* use : pg::items<RTEPermissionInfo>(pg::as<Query>(node)->rteperminfos)) {
-      if (OidIsValid(use->checkAsUser) ||
-          pg::call(get_rel_persistence, use->relid) == RELPERSISTENCE_TEMP)
-        continue;
-      facts.push_back({use->relid, Fact::Kind::Mentions});
-      for (int bit = -1; (bit = bms_next_member(use->selectedCols, bit)) >= 0;) {
-        const auto column = static_cast<AttrNumber>(bit + FirstLowInvalidHeapAttributeNumber);
-        if (column >= 0) facts.push_back({use->relid, Fact::Kind::Reads, column});
-      }
-    }
-    return false;
-  });
-  return facts;
-}
-
-bool has_one_table(const Query& query) {
-  return list_length(query.rtable) <= 1 && !query.hasSubLinks && query.cteList == NIL &&
-         (query.rtable == NIL || pg::nth<RangeTblEntry>(query.rtable, 0)->subquery == nullptr);
 }
 
 }  // namespace
 
 std::vector<Fact> find_before_planning(Query* query) {
-  if (has_one_table(*query)) return {};
+  std::vector<Fact> facts;
   Pairs pairs;
-  add_joins_of(query, nullptr, pairs);
-  std::vector<Fact> facts = mentions_in(query);
+  add_facts_of(query, nullptr, facts, pairs);
   for (const auto& [left, right] : pairs) {
     facts.push_back({left.relation, Fact::Kind::Joins, left.number});
     facts.push_back({right.relation, Fact::Kind::JoinedTo, right.number});

@@ -12,6 +12,8 @@ extern "C" {
 namespace tarn::openmetadata {
 namespace {
 
+constexpr size_t kMostTextBytes = 10'000;
+
 enum class Kind { End, Space, Comment, Word, QuotedName, Parameter, Number, String, Symbol };
 
 struct Token {
@@ -214,8 +216,9 @@ class Position {
 
 }  // namespace
 
-void append_normalized(std::string& out, std::string_view source, size_t limit) {
-  const size_t start = out.size();
+Normalized normalize(std::string_view source) {
+  Normalized normalized;
+  std::string& out = normalized.text;
   int parameters = highest_parameter(source);
   Lexer lexer(source);
   Position position;
@@ -228,24 +231,25 @@ void append_normalized(std::string& out, std::string_view source, size_t limit) 
     // Where such a string ends depends on a setting, which can have changed since it was parsed.
     if (token.kind == Kind::String && std::string_view("'nN").contains(token.text[0]) &&
         token.text.contains("\\'")) {
-      out.resize(start);
-      return;
+      return {};
     }
     if (position.is_sign(token, lexer)) token = lexer.next();
     const bool is_constant = position.is_constant(token, lexer);
-    if (out.size() - start + gap.size() + (is_constant ? 0 : token.text.size()) > limit) {
+    if (out.size() + gap.size() + (is_constant ? 0 : token.text.size()) > kMostTextBytes) {
       out += " ...";
-      return;
+      break;
     }
-    if (out.size() > start) out += gap;
+    if (!out.empty()) out += gap;
     gap = {};
     if (is_constant) {
       out.append("$").append(std::to_string(++parameters));
+      normalized.constants.push_back(token.text);
     } else {
       out += token.text;
     }
     position.pass(token);
   }
+  return normalized;
 }
 
 }  // namespace tarn::openmetadata

@@ -6,10 +6,16 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace tarn::openmetadata {
 
-// Appends the first statement of `source`, with $n for each constant, up to about `limit` bytes.
-void append_normalized(std::string& out, std::string_view source, size_t limit);
+struct Normalized {
+  std::string text;                         // with $n for each constant; cut if it is long
+  std::vector<std::string_view> constants;  // within the source, without their signs
+};
+
+// Of the first statement in `source`.
+[[nodiscard]] Normalized normalize(std::string_view source);
 
 }  // namespace tarn::openmetadata

@@ -19,14 +19,14 @@ bool check_service_name(char** name, void** /*extra*/, GucSource /*source*/) {
   return **name != '\0';
 }
 
-// Plans that were made while it was off carry no facts.
+// Plans that were made while it was off lack some facts.
 void assign_track_usage(bool is_on, void* /*extra*/) {
   if (is_on && !track_usage && OidIsValid(MyDatabaseId)) ResetPlanCache();
 }
 
 }  // namespace
 
-bool tracks_usage() { return track_usage; }
+[[gnu::hot]] bool tracks_usage() { return track_usage; }
 
 void define_settings() {
   DefineCustomStringVariable("tarn.service_name", "Sets the first part of names in the catalog.",

@@ -11,18 +11,16 @@ extern "C" {
 #include <tcop/utility.h>
 }
 
-#include "catalog/catalog_table.h"
 #include "openmetadata/counters.h"
-#include "openmetadata/flush.h"
 #include "openmetadata/hooks.h"
-#include "openmetadata/query_text.h"
+#include "openmetadata/recent_texts.h"
 #include "openmetadata/settings.h"
+#include "pg/plain_tables.h"
+#include "pg/relation.h"
 #include "pg/scopes.h"
 
 namespace tarn::openmetadata {
 namespace {
-
-constexpr size_t kMostTextBytes = 10'000;
 
 planner_hook_type next_planner = nullptr;
 ExecutorStart_hook_type next_start = nullptr;
@@ -51,46 +49,51 @@ struct Utility {
 
 // Tarn's own statements are restricted operations, and so is the server's maintenance. Foreign keys
 // are checked without forced row security, or as a part of ALTER TABLE.
-bool is_users_statement() {
+[[gnu::hot]] bool is_users_statement() {
   return tracks_usage() && !InSecurityRestrictedOperation() && !InNoForceRLSOperation() &&
          !utility.is(T_AlterTableStmt) && !IsParallelWorker() && !RecoveryInProgress();
 }
 
-void count(std::span<const Fact> facts, const PlannedStmt& statement, const char* source,
-           TimestampTz start) {
-  static std::string text;
-  text.clear();
+[[gnu::hot]] void count(std::span<const Fact> facts, const PlannedStmt& statement,
+                        const char* source, TimestampTz start) {
+  std::string_view text;
   if (source != nullptr && statement.stmt_location >= 0) {
     const char* first = source + strnlen(source, statement.stmt_location);
     const size_t length =
         statement.stmt_len > 0 ? strnlen(first, statement.stmt_len) : strlen(first);
-    append_normalized(text, {first, length}, kMostTextBytes);
+    text = normalized_text({first, length});
   }
   const TimestampTz end = GetCurrentTimestamp();
   count_runs({facts, text}, {GetUserId(), end, std::max<int64_t>(end - start, 0)});
 }
 
-PlannedStmt* on_plan(Query* query, const char* source, int options, ParamListInfo parameters) {
+[[gnu::noinline]] PlannedStmt* plan_with_facts(Query* query, const auto& proceed) {
+  return pg::entry([&] {
+    const std::vector<Fact> facts = find_before_planning(query);
+    PlannedStmt* plan = pg::call(proceed);
+    attach_facts(plan, facts);
+    return plan;
+  });
+}
+
+[[gnu::hot]] PlannedStmt* on_plan(Query* query, const char* source, int options,
+                                  ParamListInfo parameters) {
   const auto proceed = [&] {
     return (next_planner != nullptr ? next_planner : standard_planner)(query, source, options,
                                                                        parameters);
   };
   if (!tracks_usage()) return proceed();
-  return pg::entry([&] {
-    if (!catalog::is_installed()) return pg::call(proceed);
-    const std::vector<Fact> earlier = find_before_planning(query);
-    PlannedStmt* plan = pg::call(proceed);
-    attach_facts(plan, earlier);
-    // The query within a utility statement does not know where in the source it is.
-    if (utility.statement != nullptr && source == utility.source) {
-      plan->stmt_location = utility.statement->stmt_location;
-      plan->stmt_len = utility.statement->stmt_len;
-    }
-    return plan;
-  });
+  const bool has_one_table = list_length(query->rteperminfos) <= 1 && !pg::has_subqueries(*query);
+  PlannedStmt* plan = has_one_table ? proceed() : plan_with_facts(query, proceed);
+  // The query within a utility statement does not know where in the source it is.
+  if (utility.statement != nullptr && source == utility.source) {
+    plan->stmt_location = utility.statement->stmt_location;
+    plan->stmt_len = utility.statement->stmt_len;
+  }
+  return plan;
 }
 
-void on_start(QueryDesc* query, int flags) {
+[[gnu::hot]] void on_start(QueryDesc* query, int flags) {
   if ((flags & (EXEC_FLAG_EXPLAIN_ONLY | EXEC_FLAG_WITH_NO_DATA)) == 0 && is_users_statement()) {
     pg::entry([&] {
       running.push_back(
@@ -100,7 +103,7 @@ void on_start(QueryDesc* query, int flags) {
   (next_start != nullptr ? next_start : standard_ExecutorStart)(query, flags);
 }
 
-void add_created_table(std::vector<Fact>& facts) {
+[[gnu::noinline]] void add_created_table(std::vector<Fact>& facts) {
   const RangeVar* name = pg::as<CreateTableAsStmt>(utility.statement->utilityStmt)->into->rel;
   const Oid table = pg::call(
       [&] { return get_relname_relid(name->relname, RangeVarGetCreationNamespace(name)); });
@@ -108,12 +111,14 @@ void add_created_table(std::vector<Fact>& facts) {
   facts.insert(facts.begin(), {{table, Fact::Kind::Names}, {table, Fact::Kind::Fills}});
 }
 
-void count_query(const QueryDesc* query) {
+[[gnu::hot]] void count_query(const QueryDesc* query) {
   const auto found = std::ranges::find_last(running, query, &Started::query);
   if (found.empty()) return;
   const TimestampTz start = found.front().time;
   const CommandDest destination = found.front().destination;
   running.erase(found.begin());
+  // A portal can be closed after an error, when the system catalogs cannot be read.
+  if (!IsTransactionState() || pg::lake_access_method() == InvalidOid) return;
   // Under row security COPY reads its table by a query.
   if (destination == DestCopyOut && utility.is(T_CopyStmt) &&
       pg::as<CopyStmt>(utility.statement->utilityStmt)->relation != nullptr) {
@@ -127,14 +132,15 @@ void count_query(const QueryDesc* query) {
   count(facts, *query->plannedstmt, query->sourceText, start);
 }
 
-void on_end(QueryDesc* query) {
+[[gnu::hot]] void on_end(QueryDesc* query) {
   if (!running.empty()) pg::entry([&] { count_query(query); });
   (next_end != nullptr ? next_end : standard_ExecutorEnd)(query);
 }
 
 void count_copy(const PlannedStmt& planned, const char* source, TimestampTz start) {
   const auto* copy = pg::as<CopyStmt>(planned.utilityStmt);
-  if (copy->relation == nullptr || !is_users_statement() || !catalog::is_installed()) return;
+  if (copy->relation == nullptr || !is_users_statement() || pg::lake_access_method() == InvalidOid)
+    return;
   const Oid table = pg::call([&] { return RangeVarGetRelid(copy->relation, NoLock, true); });
   if (table < FirstNormalObjectId) return;
   std::vector<Fact> facts{{table, Fact::Kind::Names}};
@@ -164,7 +170,8 @@ void on_utility(PlannedStmt* planned, const char* source, bool is_read_only,
 }
 
 // Nobody would save the counts of a database that is gone, or has lost the extension.
-void on_access(ObjectAccessType access, Oid catalog, Oid object, int column, void* argument) {
+[[gnu::hot]] void on_access(ObjectAccessType access, Oid catalog, Oid object, int column,
+                            void* argument) {
   if (next_access != nullptr) next_access(access, catalog, object, column, argument);
   if (access != OAT_DROP) return;
   pg::entry([&] {
@@ -179,7 +186,7 @@ void forget_running(SubTransactionId from) {
   std::erase_if(running, [&](const Started& each) { return each.subtransaction >= from; });
 }
 
-void on_transaction(XactEvent event, void* /*argument*/) {
+[[gnu::hot]] void on_transaction(XactEvent event, void* /*argument*/) {
   if (event == XACT_EVENT_ABORT || event == XACT_EVENT_COMMIT) forget_running(TopSubTransactionId);
 }
 
@@ -192,7 +199,6 @@ void on_subtransaction(SubXactEvent event, SubTransactionId subtransaction,
 
 void install_usage_hooks() {
   request_counters();
-  install_flush_callbacks();
   next_planner = std::exchange(planner_hook, on_plan);
   next_start = std::exchange(ExecutorStart_hook, on_start);
   next_end = std::exchange(ExecutorEnd_hook, on_end);

@@ -1,8 +1,11 @@
 #include "pg/relation.h"
 
+#include "pg/once.h"
+
 extern "C" {
 #include <catalog/pg_am.h>
 #include <commands/defrem.h>
+#include <utils/inval.h>
 }
 
 namespace tarn::pg {
@@ -30,7 +33,14 @@ Oid relation_owner(Oid relation) {
   return OpenRelation(relation, AccessShareLock)->rd_rel->relowner;
 }
 
-Oid lake_access_method() { return call(get_am_oid, "lake", true); }
+[[gnu::hot]] Oid lake_access_method() {
+  static std::optional<Oid> known;
+  if (known) return *known;
+  call_once([] {
+    CacheRegisterSyscacheCallback(AMOID, [](Datum, int, uint32) { known.reset(); }, Datum{0});
+  });
+  return known.emplace(call(get_am_oid, "lake", true));
+}
 
 bool is_lake_table(Oid relation) {
   const Oid method = call([&] {

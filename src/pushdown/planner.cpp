@@ -15,6 +15,7 @@ extern "C" {
 
 #include "catalog/labels.h"
 #include "history/scan_point.h"
+#include "pg/plain_tables.h"
 #include "pg/scopes.h"
 #include "pg/settings.h"
 #include "pushdown/bucket_bounds.h"
@@ -22,6 +23,7 @@ extern "C" {
 #include "pushdown/costs.h"
 #include "pushdown/lake_query.h"
 #include "pushdown/lake_scan.h"
+#include "pushdown/plain_queries.h"
 #include "pushdown/planning.h"
 #include "pushdown/table_at.h"
 #include "table/generation.h"
@@ -65,11 +67,13 @@ void split_all(Query* statement, ParamListInfo parameters, Planning& planning) {
   for (const auto& [entry, inner] : awaited) entry->subquery = inner;
 }
 
-PlannedStmt* plan(Query* statement, const char* text, int options, ParamListInfo parameters) {
-  const auto proceed = [&] {
-    return (next_planner != nullptr ? next_planner : standard_planner)(statement, text, options,
-                                                                       parameters);
-  };
+planner_hook_type planner_below() {
+  return next_planner != nullptr ? next_planner : standard_planner;
+}
+
+[[gnu::noinline]] PlannedStmt* plan_for_lake(Query* statement, const char* text, int options,
+                                             ParamListInfo parameters) {
+  const auto proceed = [&] { return planner_below()(statement, text, options, parameters); };
   const bool has_table_at = pg::entry([&] {
     add_bounds_of_buckets(statement);
     return expand_table_at(statement);
@@ -94,6 +98,18 @@ PlannedStmt* plan(Query* statement, const char* text, int options, ParamListInfo
   });
 }
 
+[[gnu::hot]] PlannedStmt* plan(Query* statement, const char* text, int options,
+                               ParamListInfo parameters) {
+  const bool is_plain = pg::entry([&] { return is_plain_query(statement); });
+  return (is_plain ? planner_below() : plan_for_lake)(statement, text, options, parameters);
+}
+
+// A sample can be a read of the past.
+[[gnu::hot]] bool is_plain_scan(const RangeTblEntry& entry) {
+  return entry.rtekind == RTE_RELATION && entry.tablesample == nullptr &&
+         pg::entry([&] { return pg::is_plain_table(entry.relid); });
+}
+
 // A parallel worker sees neither the leader's overlay nor its engine.
 void keep_out_of_workers(RelOptInfo* relation) {
   relation->consider_parallel = false;
@@ -108,9 +124,10 @@ bool is_positioned_by_a_cursor(const RelOptInfo& relation) {
       [](const RestrictInfo* info) { return IsA(info->clause, CurrentOfExpr); });
 }
 
-void add_paths(PlannerInfo* root, RelOptInfo* relation, Index index, RangeTblEntry* entry) {
+[[gnu::hot]] void add_paths(PlannerInfo* root, RelOptInfo* relation, Index index,
+                            RangeTblEntry* entry) {
   if (next_pathlist != nullptr) next_pathlist(root, relation, index, entry);
-  if (IS_DUMMY_REL(relation)) return;
+  if (is_plain_scan(*entry) || IS_DUMMY_REL(relation)) return;
   pg::entry([&] {
     if (entry->rtekind == RTE_SUBQUERY) {
       PushedQuery* pushed = Planning::find(entry->subquery);
@@ -138,15 +155,17 @@ void leave_out_empty_indexes(RelOptInfo* relation) {
   relation->indexlist = filled;
 }
 
-void describe_relation(PlannerInfo* root, Oid table, bool is_parent, RelOptInfo* relation) {
+[[gnu::hot]] void describe_relation(PlannerInfo* root, Oid table, bool is_parent,
+                                    RelOptInfo* relation) {
   if (next_relation_info != nullptr) next_relation_info(root, table, is_parent, relation);
+  const RangeTblEntry& entry = *planner_rt_fetch(relation->relid, root);
+  if (is_plain_scan(entry)) return;
   pg::entry([&] {
     const bool is_lake = pg::is_lake_table(table);
     if (is_lake) {
       relation->rel_parallel_workers = 0;
       leave_out_empty_indexes(relation);
     }
-    const RangeTblEntry& entry = *planner_rt_fetch(relation->relid, root);
     if (is_lake && entry.rellockmode != AccessShareLock && node::is_remote(table))
       node::refuse("UPDATE, DELETE, MERGE and row locks");
     const bool follows_as_of = settings::as_of() && translate::has_lake_leaf(entry) &&

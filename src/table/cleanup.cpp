@@ -6,6 +6,7 @@ extern "C" {
 
 #include "catalog/contents.h"
 #include "catalog/iceberg_files.h"
+#include "pg/once.h"
 #include "pg/uuid.h"
 #include "storage/uri.h"
 #include "table/stores.h"
@@ -69,6 +70,16 @@ struct Removal {
 
 std::vector<Removal> removals;
 
+// Once the transaction holds no more locks, since S3 can take long.
+void remove_at_release(ResourceReleasePhase phase, bool is_commit, bool is_top_level,
+                       void* /*argument*/) noexcept {
+  if (phase != RESOURCE_RELEASE_AFTER_LOCKS || !is_commit || !is_top_level ||
+      CurrentResourceOwner != TopTransactionResourceOwner) {
+    return;
+  }
+  for (const Removal& removal : std::exchange(removals, {})) removal.run();
+}
+
 }  // namespace
 
 std::unique_ptr<storage::WriteMarker> create_marker(const std::string& folder) {
@@ -116,6 +127,7 @@ bool clean_up_after_node(std::span<const std::string> paths) {
 
 void old_files::remove_after_commit(const catalog::TableEntry& table,
                                     const std::vector<std::string>& paths, bool is_last) {
+  pg::call_once([] { RegisterResourceReleaseCallback(remove_at_release, nullptr); });
   Removal removal{GetCurrentSubTransactionId(),
                   table.storage.is_default() ? nullptr : store_of(table.folder())};
   for (const std::string& path : paths) removal.paths.push_back(table.folder() + path);
@@ -134,9 +146,5 @@ void old_files::roll_back(SubTransactionId subtransaction) noexcept {
 }
 
 bool old_files::are_waiting() { return !removals.empty(); }
-
-void old_files::after_commit() noexcept {
-  for (const Removal& removal : std::exchange(removals, {})) removal.run();
-}
 
 }  // namespace tarn

@@ -34,8 +34,6 @@ void remove_after_commit(const catalog::TableEntry& table, const std::vector<std
 [[nodiscard]] bool are_waiting();
 
 void roll_back(SubTransactionId subtransaction) noexcept;
-// Once the transaction holds no more locks, since S3 can take long.
-void after_commit() noexcept;
 
 }  // namespace old_files
 }  // namespace tarn

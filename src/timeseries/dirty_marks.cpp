@@ -4,7 +4,7 @@
 // queued.
 #include "catalog/catalog_table.h"
 #include "pg/call.h"
-#include "timeseries/hooks.h"
+#include "pg/once.h"
 
 extern "C" {
 #include <commands/sequence.h>
@@ -25,6 +25,18 @@ struct Mark {
 };
 
 std::set<Mark> recorded;
+
+void forget_marks_at_every_end() {
+  pg::call_once([] {
+    RegisterXactCallback([](XactEvent /*event*/, void* /*argument*/) { recorded.clear(); },
+                         nullptr);
+    RegisterSubXactCallback(
+        [](SubXactEvent event, SubTransactionId, SubTransactionId, void* /*argument*/) {
+          if (event == SUBXACT_EVENT_ABORT_SUB) recorded.clear();
+        },
+        nullptr);
+  });
+}
 
 // Directly, since the writer's snapshot may be older than the rollup.
 void record(const Mark& mark) {
@@ -53,6 +65,7 @@ Datum mark(const Call& call, bool is_of_mirror) {
                    bucket.isnull ? std::nullopt : std::optional(DatumGetTimestampTz(bucket.value))};
   if (recorded.contains(added)) return BoolGetDatum(false);
   call.require_writable();
+  forget_marks_at_every_end();
   record(added);
   recorded.insert(added);
   return BoolGetDatum(false);
@@ -65,15 +78,6 @@ Datum mark_mirror(const Call& call) { return mark(call, true); }
 void forget_marks(const Call& /*call*/) { recorded.clear(); }
 
 }  // namespace
-
-void install_mark_callbacks() {
-  RegisterXactCallback([](XactEvent /*event*/, void* /*argument*/) { recorded.clear(); }, nullptr);
-  RegisterSubXactCallback(
-      [](SubXactEvent event, SubTransactionId, SubTransactionId, void* /*argument*/) {
-        if (event == SUBXACT_EVENT_ABORT_SUB) recorded.clear();
-      },
-      nullptr);
-}
 
 TARN_SQL_FUNCTION(mark_rollup)
 TARN_SQL_FUNCTION(mark_mirror)

@@ -2,6 +2,7 @@
 // miss them. A lake table notices that by itself.
 #include "catalog/catalog_table.h"
 #include "pg/nodes.h"
+#include "pg/plain_tables.h"
 #include "timeseries/hooks.h"
 
 extern "C" {
@@ -40,13 +41,16 @@ void require_visible_rows(Oid table, Snapshot snapshot) {
               {}, "The transaction might succeed if retried.");
 }
 
-void on_start(QueryDesc* query, int flags) {
+[[gnu::hot]] void on_start(QueryDesc* query, int flags) {
   const bool reads = query->snapshot != nullptr && IsMVCCSnapshot(query->snapshot) &&
                      (flags & EXEC_FLAG_EXPLAIN_ONLY) == 0;
   for (const RangeTblEntry* entry :
        pg::items<RangeTblEntry>(reads ? query->plannedstmt->rtable : NIL)) {
-    if (entry->rtekind != RTE_RELATION || !may_be_newly_filled(entry->relid, query->snapshot))
+    if (entry->rtekind != RTE_RELATION ||
+        pg::entry([&] { return pg::is_plain_table(entry->relid); }) ||
+        !may_be_newly_filled(entry->relid, query->snapshot)) {
       continue;
+    }
     pg::entry([&] { require_visible_rows(entry->relid, query->snapshot); });
   }
   (next_start != nullptr ? next_start : standard_ExecutorStart)(query, flags);

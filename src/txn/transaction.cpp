@@ -89,7 +89,13 @@ void end_transaction(bool has_committed) {
   dropped_storages.clear();
 }
 
-void on_transaction(XactEvent event, void* /*argument*/) {
+// As after a statement on heap tables.
+bool has_nothing_to_end() {
+  return !has_notes() && overlays::all().empty() && new_files::is_idle() &&
+         living_generations.empty() && emptied_or_altered.empty() && dropped_storages.empty();
+}
+
+[[gnu::noinline]] void handle(XactEvent event) {
   pg::entry([&] {
     switch (event) {
       case XACT_EVENT_PRE_COMMIT:
@@ -113,22 +119,23 @@ void on_transaction(XactEvent event, void* /*argument*/) {
   });
 }
 
+[[gnu::hot]] void on_transaction(XactEvent event, void* /*argument*/) {
+  const bool commits = event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_COMMIT;
+  if (!commits || !has_nothing_to_end()) {
+    handle(event);
+  } else if (event == XACT_EVENT_COMMIT) {
+    forget_caches();
+  }
+}
+
 void on_subtransaction(SubXactEvent event, SubTransactionId subtransaction,
                        SubTransactionId /*parent*/, void* /*argument*/) {
   if (event == SUBXACT_EVENT_ABORT_SUB) roll_back(subtransaction);
 }
 
-void on_release(ResourceReleasePhase phase, bool is_commit, bool is_top_level, void* /*argument*/) {
-  if (phase == RESOURCE_RELEASE_AFTER_LOCKS && is_commit && is_top_level &&
-      CurrentResourceOwner == TopTransactionResourceOwner) {
-    old_files::after_commit();
-  }
-}
-
 }  // namespace
 
 void install_callbacks() {
-  RegisterResourceReleaseCallback(on_release, nullptr);
   RegisterXactCallback(on_transaction, nullptr);
   RegisterSubXactCallback(on_subtransaction, nullptr);
 }
