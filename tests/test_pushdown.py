@@ -104,6 +104,22 @@ def test_query_on_heap_tables_is_left_alone(twin):
     assert plan.lake_queries == plan.lake_scans == []
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        "ALTER TABLE plain SET ACCESS METHOD lake",
+        "CREATE TABLE child () INHERITS (plain) USING lake; INSERT INTO child VALUES (2)",
+    ],
+)
+def test_heap_table_that_another_backend_makes_a_lake_table_reaches_the_engine(twin, change):
+    other = twin.connect("lake")
+    other.execute("CREATE TABLE plain (a int) USING heap; INSERT INTO plain VALUES (1)")
+    assert not twin.lake.explain("SELECT sum(a) FROM plain").ran_in_engine
+    other.execute(change)
+    assert twin.lake.explain("SELECT sum(a) FROM plain").ran_in_engine
+    other.execute("DROP TABLE plain CASCADE")
+
+
 def test_each_level_has_its_own_node(twin):
     sql = "SELECT count(*) FROM sale WHERE amount > 100"
     plans = {level: twin.lake.explain(sql) for level in twin.each_level()}

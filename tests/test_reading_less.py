@@ -105,6 +105,33 @@ def test_top_n_reads_the_first_files_that_suffice(twin, sql, read):
     assert twin.check_pushed(sql, ordered=True).files_read == read
 
 
+@pytest.mark.parametrize("direction", ["ASC", "DESC"])
+@pytest.mark.parametrize("width", ["1 minute", "1 hour", "90 minutes"])
+@pytest.mark.parametrize(
+    "where", ["", "WHERE note = 'n1'", "WHERE at > '2024-01-03 01:00+00' AND at <= '2024-01-09'"]
+)
+def test_first_buckets_within_one_file_are_whole(twin, where, width, direction):
+    sql = f"{BUCKETS.format(width, where)} ORDER BY b {direction} LIMIT 2"
+    assert twin.check_pushed(sql, ordered=True).files_read < FILES
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "nullif(note, 'n2') IN ('n1', 'n3')",
+        "note IN ('n1', 'n3', '')",
+        "note IN ('n1', NULL)",
+        "(note IN ('n1', NULL)) IS NULL",
+        "(note IN ('n1', 'n3')) IS NOT TRUE",
+        "id < 5 OR NOT (note IN ('n1', 'n3', NULL))",
+    ],
+)
+def test_short_list_of_texts_keeps_its_nulls(twin, condition):
+    with twin.rolled_back():
+        twin.execute("INSERT INTO t (id) VALUES (-1)")
+        twin.check_pushed(f"SELECT count(*), sum(id) FROM t WHERE {condition}")
+
+
 def test_top_n_sees_rows_that_are_in_no_file(twin):
     with twin.rolled_back():
         twin.use_layout("inlined")

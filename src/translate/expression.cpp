@@ -16,7 +16,6 @@ extern "C" {
 namespace tarn::translate {
 namespace {
 
-// Whether PostgreSQL can compute it once, before any row is read.
 // Of a column and the values that it is compared with.
 bool is_short_list_of_texts(std::span<const Value> operands) {
   constexpr size_t kMostValues = 16;
@@ -26,6 +25,7 @@ bool is_short_list_of_texts(std::span<const Value> operands) {
          std::ranges::all_of(values, [](const Value& each) { return each.constant.has_value(); });
 }
 
+// Whether PostgreSQL can compute it once, before any row is read.
 bool reads_no_row(Node* expression) {
   bool binds_placeholder = false;
   const auto needs_more = [&](Node* node, int /*depth*/) {

@@ -120,6 +120,27 @@ def test_queries_have_no_constants_and_no_comments(om):
         assert query["checksum"] == hashlib.md5(query["query"].encode()).hexdigest()
 
 
+def test_a_remembered_text_stands_only_for_statements_that_differ_in_constants(om):
+    om.execute("CREATE TABLE t (a int, a1 int, a2 int, s text)")
+    expected = {
+        "SELECT a FROM t WHERE a = $1 AND s = $2": [
+            "SELECT a FROM t WHERE a = 1 AND s = 'x'",
+            "SELECT a FROM t WHERE a = 22.5 AND s = ''",
+            "SELECT a FROM t WHERE a = 1e3 AND s = 'it''s'",
+            "SELECT a FROM t WHERE a = -1 AND s = 'x' /* ' */",
+        ],
+        "SELECT a FROM t WHERE a = $1 AND s = $2 OR s = $3": [
+            "SELECT a FROM t WHERE a = 1 AND s = 'x' OR s = 'secret'"
+        ],
+        "SELECT a1, s FROM t ORDER BY 1": ["SELECT a1, s FROM t ORDER BY 1"],
+        "SELECT a1, s FROM t ORDER BY 2": ["SELECT a1, s FROM t ORDER BY 2"],
+        "SELECT a2, s FROM t ORDER BY 2": ["SELECT a2, s FROM t ORDER BY 2"],
+    }
+    for statement in [each for statements in expected.values() for each in statements] * 2:
+        om.execute(statement)
+    assert {query["query"] for query in om.flushed("t")["tableQueries"]} == set(expected)
+
+
 def test_the_hundred_most_run_queries_and_their_votes(om, role):
     om.execute(f"CREATE TABLE t (a int); GRANT SELECT ON t TO {role}")
     om.execute("".join(f"SELECT a AS c{i} FROM t;" for i in range(105)))
