@@ -12,12 +12,22 @@ extern "C" {
 namespace tarn::publishing {
 
 std::string uri_of(const std::string& location) {
-  if (storage::is_on_s3(location)) return location;
-  const std::string path = location.starts_with('/') ? location : fmt("{}/{}", DataDir, location);
-  if (path.find_first_of("?#") == std::string::npos) return fmt("{}{}", storage::kFileScheme, path);
-  throw Error(sqlstate::kFeatureNotSupported, fmt("cannot publish files in \"{}\"", path),
-              "Iceberg readers take ? and # for the end of a path.",
-              "Keep the table on a storage without them in its path.");
+  std::string uri = location;
+  if (!storage::is_on_s3(location)) {
+    const std::string base = location.starts_with('/') ? "" : fmt("{}/", DataDir);
+    uri = fmt("{}{}{}", storage::kFileScheme, base, location);
+  }
+  const int length = static_cast<int>(uri.size());
+  const int valid = pg_encoding_verifymbstr(PG_UTF8, uri.c_str(), length);
+  if (valid == length && uri.find_first_of("?#") == std::string::npos) return uri;
+  throw Error(sqlstate::kFeatureNotSupported,
+              fmt("cannot publish files in \"{}\"", storage::percent_encode(uri, "/:")),
+              "Iceberg readers need a path in UTF-8, and take ? and # for its end.",
+              "Keep the table on a storage with a plainer path.");
+}
+
+std::string as_server_text(const std::string& uri) {
+  return pg::call(pg_any_to_server, uri.c_str(), static_cast<int>(uri.size()), PG_UTF8);
 }
 
 new_files::Destination Folder::reserve(std::string_view prefix, std::string_view suffix) const {

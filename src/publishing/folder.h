@@ -9,6 +9,8 @@ namespace tarn::publishing {
 
 // As readers spell a location of Tarn's. They decode nothing, so nothing is encoded.
 [[nodiscard]] std::string uri_of(const std::string& location);
+// A URI is in UTF-8, but readers get the one in the catalog through the database's encoding.
+[[nodiscard]] std::string as_server_text(const std::string& uri);
 
 class Folder {
  public:

@@ -158,9 +158,9 @@ class Renewal {
         .manifest_list = folder.write(whole, "list", fmt("snap-{}-", next.version), ".avro",
                                       iceberg::write_manifest_list(next.version, manifests)),
         .manifests = manifests};
-    next.previous_metadata_uri = std::exchange(
-        next.metadata_uri, folder.write(whole, "metadata", fmt("{:05}-", next.version),
-                                        ".metadata.json", metadata.json()));
+    const std::string uri = folder.write(whole, "metadata", fmt("{:05}-", next.version),
+                                         ".metadata.json", metadata.json());
+    next.previous_metadata_uri = std::exchange(next.metadata_uri, as_server_text(uri));
     catalog::save_publication(next);
   }
 

@@ -1,5 +1,8 @@
 """Who may publish, what they are told, and what the reader's role can do."""
 
+import os
+from urllib.parse import quote_from_bytes
+
 import psycopg
 import pytest
 
@@ -38,10 +41,11 @@ def test_only_the_owner_publishes(alone, role):
     assert alone.lake.column(logged) == ["unpublish_iceberg"]
 
 
-def test_what_cannot_be_published_is_refused(twin, lake):
+def test_what_cannot_be_published_is_refused(lake):
     lake.execute(
-        """CREATE TABLE t (id int); CREATE TABLE plain (id int) USING heap; CREATE VIEW v AS TABLE t;
-           CREATE TEMP TABLE passing (id int); CREATE TEMP TABLE parted (id int) PARTITION BY LIST (id)"""
+        """CREATE TABLE t (id int); CREATE TABLE plain (id int) USING heap;
+           CREATE VIEW v AS TABLE t; CREATE TEMP TABLE passing (id int);
+           CREATE TEMP TABLE parted (id int) PARTITION BY LIST (id)"""
     )
     for function in FUNCTIONS:
         for table in ("plain", "v", "passing", "parted"):
@@ -49,16 +53,22 @@ def test_what_cannot_be_published_is_refused(twin, lake):
         assert_fails(lake, call(function, "missing"), "42P01")
         assert_fails(lake, f"SELECT metastore.{function}(1::regclass)", "42P01")
         assert_fails(lake, f"SELECT metastore.{function}(NULL::text)", "22023")
-        assert_fails(lake, f"SET LOCAL transaction_read_only = on; {call(function, 't')}", READ_ONLY)
+        assert_fails(
+            lake, f"SET LOCAL transaction_read_only = on; {call(function, 't')}", READ_ONLY
+        )
     assert_fails(lake, f"SET LOCAL tarn.as_of = 'now'; {call('publish_iceberg', 't')}", READ_ONLY)
+    assert lake.rows("TABLE axe_catalog.tarn_iceberg") == []
 
+
+@pytest.mark.parametrize("folder", [b"what?", b"no#1", b"caf\xe9"])
+def test_a_path_that_readers_cannot_spell_is_refused(twin, lake, folder):
     place = LocalPlace(twin.server)
-    place.make_directory("what?/scratch")
-    place.make_directory("what?")
-    place.uri += "what%3F/"
+    for path in (folder + b"/scratch", folder):
+        place.make_directory(os.fsdecode(path))
+    place.uri += f"{quote_from_bytes(folder)}/"
     add_storage(lake, "odd", place)
-    lake.execute("SET tarn.default_storage = odd; CREATE TABLE far (id int)")
-    assert_fails(lake, call("publish_iceberg", "far"), "0A000")
+    lake.execute("SET tarn.default_storage = odd; CREATE TABLE t (id int)")
+    assert_fails(lake, call("publish_iceberg", "t"), "0A000")
     assert lake.rows("TABLE axe_catalog.tarn_iceberg") == []
 
 
@@ -96,9 +106,9 @@ def test_a_reader_can_read_the_catalog_and_do_no_more(twin, lake):
         autocommit=True,
     )
     with Client(connection) as reader:
-        assert reader.rows("SELECT catalog_name, table_namespace, table_name FROM iceberg_tables") == [
-            ("tarn", "lake", "t")
-        ]
+        assert reader.rows(
+            "SELECT catalog_name, table_namespace, table_name FROM iceberg_tables"
+        ) == [("tarn", "lake", "t")]
         assert_fails(reader, "CREATE TEMP TABLE scratch (id int)", READ_ONLY)
         reader.set("default_transaction_read_only", "off")
         assert_fails(reader, "UPDATE iceberg_tables SET metadata_location = 'elsewhere'", "55000")
@@ -121,10 +131,15 @@ def test_a_reader_can_read_the_catalog_and_do_no_more(twin, lake):
 )
 def test_the_entity_says_iceberg_meanwhile(lake, clause, before):
     def entities():
-        return [lake.value("SELECT openmetadata.entity('lake.t', dialect => %s)", each) for each in ("0.9", "1.x")]
+        return [
+            lake.value("SELECT openmetadata.table_entity('lake.t', %s)", each)
+            for each in ("0.9", "1.x")
+        ]
 
     lake.execute(f"CREATE TABLE t (id int) {clause}")
-    for function, version, types in zip(FUNCTIONS, (0.2, 0.3), (["Iceberg"] * 2, before), strict=True):
+    for function, version, types in zip(
+        FUNCTIONS, (0.2, 0.3), (["Iceberg"] * 2, before), strict=True
+    ):
         lake.execute(call(function, "t"))
         assert [(each["tableType"], each["version"]) for each in entities()] == [
             (type_, version) for type_ in types

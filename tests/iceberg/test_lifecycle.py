@@ -132,11 +132,16 @@ def test_a_former_version_stays_for_the_queries_that_began_on_it(alone):
     former = alone.location()
     alone.lake.execute(call("compact", "lake.t"))
     # Tarn's own history has no more use for the files that compaction has ended.
-    alone.lake.execute("UPDATE axe_catalog.pga_snapshot SET snapshot_time = snapshot_time - interval '2h'")
+    alone.lake.execute(
+        "UPDATE axe_catalog.pga_snapshot SET snapshot_time = snapshot_time - interval '2h'"
+    )
     alone.publish()
     assert purge(alone.lake, "1 hour") == 0
     alone.check(published_as=former)
-    assert alone.lake.value("SELECT previous_metadata_location FROM metastore.iceberg_tables") == former
+    assert (
+        alone.lake.value("SELECT previous_metadata_location FROM metastore.iceberg_tables")
+        == former
+    )
     assert purge(alone.lake) == 2
     assert_only_one_version(alone)
 
@@ -160,7 +165,9 @@ def test_the_end_of_a_publication_frees_its_files(alone, end):
     for _ in range(2):  # the first ends the publication of a table that has gone
         purge(alone.lake)
     assert stored(alone) == (alone.own_files() if end == UNPUBLISH else set())
-    tables = ("tarn_iceberg" + each for each in ("", "_part", "_manifest", "_entry", "_file", "_hold"))
+    tables = (
+        "tarn_iceberg" + each for each in ("", "_part", "_manifest", "_entry", "_file", "_hold")
+    )
     assert [name for name in tables if alone.lake.rows(f"TABLE axe_catalog.{name}")] == []
 
 
@@ -182,7 +189,8 @@ def test_a_copy_of_the_database_publishes_and_removes_only_its_own_files(server,
         twin.close()
         with server.connect() as client:
             client.execute(
-                "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = 'original'"
+                """SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity
+                   WHERE datname = 'original'"""
             )
         server.copy_database("copied", "original")
         copy, original = (publish_from(Twin(server, name)) for name in ("copied", "original"))
@@ -238,4 +246,5 @@ def test_text_of_other_encodings_arrives_as_unicode(server, publish_from, encodi
         published.commit(
             'CREATE TABLE t ("café" text, j jsonb)', """INSERT INTO t VALUES ('é', '"ß"')"""
         )
-        assert (published.data_files() == published.own_files()) == (encoding == "LATIN1")
+        (file,) = published.data_files()
+        assert ("/copy-" in file) == (encoding != "LATIN1")
