@@ -118,7 +118,7 @@ BEGIN
   END LOOP;
 END $do$;
 
--- As of now, like a look-up in the system caches.
+-- For the data catalog, so it never asks a catalog server. As of now, like the system caches.
 CREATE FUNCTION metastore.is_published(t regclass) RETURNS boolean
   LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'tarn_is_published';
 
@@ -128,6 +128,10 @@ CREATE FUNCTION metastore.add_iceberg_reader(role_name name) RETURNS void
 BEGIN
   IF coalesce(role_name, '') = '' THEN
     RAISE invalid_parameter_value USING MESSAGE = 'role_name must not be NULL or empty';
+  END IF;
+  IF metastore.is_node() THEN
+    RAISE feature_not_supported USING MESSAGE = 'a compute node has no Iceberg catalog',
+      HINT = 'Add the reader on the catalog server, and let it connect there.';
   END IF;
   EXECUTE format(
     'CREATE ROLE %1$I LOGIN NOINHERIT;

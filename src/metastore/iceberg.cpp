@@ -1,6 +1,7 @@
 // Publishing tables as Iceberg.
 #include "catalog/iceberg.h"
 
+#include "metastore/forwarding.h"
 #include "metastore/names.h"
 #include "openmetadata/ddl_notes.h"
 #include "publishing/columns.h"
@@ -105,8 +106,8 @@ Datum is_published(const Call& call) {
 
 }  // namespace
 
-TARN_SQL_FUNCTION(publish_iceberg)
-TARN_SQL_FUNCTION(unpublish_iceberg)
+TARN_CATALOG_FUNCTION(publish_iceberg, forward_change)
+TARN_CATALOG_FUNCTION(unpublish_iceberg, forward_change)
 TARN_SQL_FUNCTION(is_published)
 
 }  // namespace tarn::metastore
