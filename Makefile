@@ -16,15 +16,20 @@ CXX_FILES = $(shell find src cli tests/unit -name '*.cpp' -o -name '*.h')
 SHELL_FILES = .ci/run $(wildcard scripts/*.sh)
 
 .PHONY: install package test-install notices
+.PHONY: test-cluster
 .PHONY: build test lint format demo demo-stop bench clean
 
 build: build/build.ninja
 	$(BIN)/cmake --build build
 	$(BIN)/cmake --install build
 
-test: build
+test: build .env-pyiceberg/.synced
 	build/unit_tests --gtest_brief=1
 	$(BIN)/python -m pytest --numprocesses=2
+
+# The tests of published tables again, read by Trino, and TPC-H. See docs/iceberg.md.
+test-cluster: build .env-pyiceberg/.synced .env-trino/.synced
+	TARN_TEST_READER=trino $(BIN)/python -m pytest tests/iceberg
 
 lint: build/build.ninja
 	$(BIN)/ruff check
@@ -74,6 +79,10 @@ clean:
 
 .env/.synced: environment.yml
 	scripts/sync-env.sh environment.yml $(ENV)
+	@touch $@
+
+.env-%/.synced: environments/%.yml
+	scripts/sync-env.sh $< $(CURDIR)/$(@D)
 	@touch $@
 
 build/build.ninja: .env/.synced

@@ -25,5 +25,10 @@ def add_reader(client: Client) -> Login:
     return login
 
 
+def publishing(table: str) -> str:
+    """The SQL that publishes a table, or brings its publication up to date."""
+    return f"SELECT metastore.publish_iceberg({quote(table)}::regclass)"
+
+
 def publish(client: Client, table: str) -> None:
-    client.execute(f"SELECT metastore.publish_iceberg({quote(table)}::regclass)")
+    client.execute(publishing(table))

@@ -31,7 +31,7 @@ ENVIRONMENT = ROOT / ".env-trino"
 PACKAGE = ENVIRONMENT / "opt" / "trino-server"
 STARTUP_SECONDS = 600
 # The cluster is small and short-lived, so the optimising compiler would cost more than it saves.
-JVM_OPTIONS = ("-Xmx2G", "-XX:+UseG1GC", "-XX:TieredStopAtLevel=1", "-XX:+ExitOnOutOfMemoryError")
+JVM_OPTIONS = ("-Xmx1G", "-XX:+UseG1GC", "-XX:TieredStopAtLevel=1", "-XX:+ExitOnOutOfMemoryError")
 
 
 class TrinoError(Exception):

@@ -55,7 +55,7 @@ class PyIceberg:
         }
 
     def rows(self, table, columns, condition=None):
-        return self._ask("rows", table, columns, self._filter(condition))
+        return self._ask("rows", table, columns, self._filter(table, condition))
 
     def count(self, table):
         return self._ask("count", table)
@@ -64,7 +64,7 @@ class PyIceberg:
         return self._ask("columns", table)
 
     def files(self, table, condition=None):
-        return self._ask("files", table, self._filter(condition))
+        return self._ask("files", table, self._filter(table, condition))
 
     def manifests(self, table):
         return self._ask("manifests", table)
@@ -72,12 +72,13 @@ class PyIceberg:
     def tables(self):
         return sorted(map(".".join, self._ask("tables", "")))
 
-    @staticmethod
-    def _filter(condition):
+    def _filter(self, table, condition):
         if condition is None:
             return "true"
         column, operator, value = condition
-        return f"{column} {operator} {quote(value)}"
+        # pyiceberg would round a quoted long to a double.
+        literal = value if self.columns(table)[column] == "long" else quote(value)
+        return f"{column} {operator} {literal}"
 
     def _ask(self, question, table, *arguments):
         request = {"question": question, "table": table, "arguments": arguments}

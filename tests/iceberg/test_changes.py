@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from tests.support.history import newest_snapshot
 from tests.support.maintenance import inlined_batches, insert
 from tests.support.metastore import call
 from tests.support.seeds import seeds
@@ -38,6 +39,17 @@ def test_compaction_truncation_and_rewrites(published):
     assert published.reader.count("lake.t") == 3
 
 
+def test_a_restored_table(published):
+    published.commit(CREATE, insert(1, 2000), "DELETE FROM t WHERE n = 3")
+    good = newest_snapshot(published.lake)
+    for mistake in ("DELETE FROM t WHERE n = 4", "UPDATE t SET n = 0 WHERE id < 9", "TRUNCATE t"):
+        published.lake.execute(mistake)
+        published.publish()
+        published.lake.execute(f"SELECT metastore.restore_table('t', {good})")
+        published.publish()
+        published.check()
+
+
 def test_renamed_added_and_dropped_columns_rewrite_nothing(published):
     published.commit(CREATE, insert(1, 2000), "DELETE FROM t WHERE n = 3")
     files = published.own_files()
@@ -64,7 +76,8 @@ def test_widened_columns(published):
     published.commit(
         """CREATE TABLE t (a smallint, b int, c real, d numeric(4,1), e numeric(12,2),
                            f varchar(3), g int, h numeric(6,2))""",
-        "INSERT INTO t VALUES (-1, -2, 0.1, -3.5, -4.25, 'abc', -5, 6.5), (1, 2, 2, 3, 4, '', 5, 7)",
+        """INSERT INTO t VALUES (-1, -2, 0.1, -3.5, -4.25, 'abc', -5, 6.5),
+                                (1, 2, 2, 3, 4, '', 5, 7)""",
     )
     files = published.own_files()
     widen = "ALTER TABLE t ALTER {} TYPE {}".format
@@ -129,7 +142,7 @@ def test_deletes_are_listed_as_the_specification_asks(published):
     assert sorted(map(len, published.pyiceberg.files("lake.t").values())) == [0, 1, 1]
 
 
-@pytest.mark.parametrize("seed", seeds(1))
+@pytest.mark.parametrize("seed", seeds("1"))
 def test_random_changes(published, storage, seed):
     generator = random.Random(f"{seed} {storage}")
     published.commit(CREATE, insert(1, 1500))

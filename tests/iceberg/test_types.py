@@ -70,7 +70,9 @@ def test_other_types_are_read_as_text_and_the_rest_survive_the_copy(published):
 
 
 def test_a_value_that_its_type_cannot_hold_is_null_beside_its_text(published):
-    names = fill(published, {name: (STORED[name].ordinary[0], *IRREGULAR[name]) for name in IRREGULAR})
+    names = fill(
+        published, {name: (STORED[name].ordinary[0], *IRREGULAR[name]) for name in IRREGULAR}
+    )
     with notices(published.lake) as told:
         published.publish()
     assert [level for level, text in told if "cannot hold" in text] == ["WARNING"] * len(names)
@@ -111,9 +113,9 @@ def test_copies_do_not_depend_on_the_publisher_s_settings(published):
 
 def test_columns_keep_their_names_unless_readers_would_confuse_them(published):
     published.execute(
-        '''CREATE TABLE t ("Id" int, "a ""b"" é" text, "ID" int,
+        """CREATE TABLE t ("Id" int, "a ""b"" é" text, "ID" int,
                            twice int GENERATED ALWAYS AS (2 * "Id") VIRTUAL,
-                           thrice int GENERATED ALWAYS AS (3 * "Id") STORED)''',
+                           thrice int GENERATED ALWAYS AS (3 * "Id") STORED)""",
         "INSERT INTO t VALUES (1, 'x', 2)",
     )
     published.publish()

@@ -46,7 +46,8 @@ def test_commits_are_published_until_the_publication_ends(alone):
 def test_no_version_shows_half_a_transaction(alone):
     alone.lake.execute(
         """CREATE TABLE t (id int, n int) PARTITION BY LIST (id);
-           CREATE TABLE one PARTITION OF t FOR VALUES IN (1); CREATE TABLE rest PARTITION OF t DEFAULT;
+           CREATE TABLE one PARTITION OF t FOR VALUES IN (1);
+           CREATE TABLE rest PARTITION OF t DEFAULT;
            INSERT INTO t SELECT g, 0 FROM generate_series(1, 1500) g"""
     )
     alone.publish()
