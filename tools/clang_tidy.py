@@ -96,6 +96,8 @@ def passes(file: Path, flags: list[str]) -> bool:
 
 def main(build: Path, patterns: list[str]) -> int:
     groups = groups_of(build, patterns)
+    if not groups:
+        sys.exit(f"No source matches {' or '.join(patterns)}.")
     cores = len(os.sched_getaffinity(0))
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(cores) as pool:
         precompiled = {

@@ -43,7 +43,8 @@ bool is_decimal(char c) { return c >= '0' && c <= '9'; }
 std::string pattern_of(std::string_view source, const Normalized& normalized) {
   std::string pattern;
   const char* copied = source.begin();
-  for (const std::string_view constant : normalized.constants) {
+  for (std::string_view constant : normalized.constants) {
+    if (constant.starts_with('-')) constant.remove_prefix(1);  // the sign is part of the pattern
     const char kind = constant.starts_with('\'') ? kStringGap : kNumberGap;
     if (plain_length(constant, kind) != constant.size()) continue;
     pattern.append(copied, constant.begin()).append({kGap, kind});
@@ -69,7 +70,8 @@ std::string pattern_of(std::string_view source, const Normalized& normalized) {
   bool is_quoted = false;
   for (const char c : source) {
     is_quoted ^= c == '\'';
-    if (!is_quoted && c > '9') hash = std::rotl(hash, 7) ^ static_cast<unsigned char>(c);
+    if (!is_quoted && (c > '9' || c == '-'))
+      hash = std::rotl(hash, 7) ^ static_cast<unsigned char>(c);
   }
   return (hash * 0x9E37'79B9'7F4A'7C15) >> (64 - kSlotBits);
 }

@@ -6,7 +6,7 @@ extern "C" {
 }
 
 #include "convert/bucketing.h"
-#include "pg/nodes.h"
+#include "pushdown/query_trees.h"
 
 namespace tarn::pushdown {
 namespace {
@@ -81,15 +81,7 @@ std::vector<Node*> implied_by_bucket(Node* condition) {
 }
 
 void add_bounds_of_buckets(Query* statement) {
-  static_cast<void>(pg::any_node(statement, [](Node* node, int /*depth*/) {
-    FromExpr* from = IsA(node, Query) ? pg::as<Query>(node)->jointree : nullptr;
-    if (from == nullptr) return false;
-    const std::vector<Node*> given = pg::conjuncts(from->quals);
-    std::vector<Node*> conditions = given;
-    for (Node* condition : given) conditions.append_range(implied_by_bucket(condition));
-    if (conditions.size() > given.size()) from->quals = pg::conjunction(conditions);
-    return false;
-  }));
+  add_implied_conditions(statement, implied_by_bucket);
 }
 
 }  // namespace tarn::pushdown

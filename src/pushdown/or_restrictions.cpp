@@ -35,29 +35,25 @@ Node* restriction_of(int table, const std::vector<std::vector<Node*>>& arms) {
   return pg::as<Node>(pg::call(make_orclause, alternatives));
 }
 
+std::vector<Node*> implied_by_or(Node* condition) {
+  constexpr int kMostArms = 32;
+  const List* operands = is_orclause(condition) ? pg::as<BoolExpr>(condition)->args : NIL;
+  if (operands == NIL || list_length(operands) > kMostArms) return {};
+  const std::set<int> tables = tables_in(condition);
+  if (tables.size() < 2) return {};
+  const std::vector arms(std::from_range,
+                         pg::items<Node>(operands) | std::views::transform(pg::conjuncts));
+  std::vector<Node*> implied;
+  for (const int table : tables) {
+    if (Node* restriction = restriction_of(table, arms)) implied.push_back(restriction);
+  }
+  return implied;
+}
+
 }  // namespace
 
 Query* add_or_restrictions(Query* query) {
-  constexpr int kMostArms = 32;
-  std::ignore = pg::any_node(query, [](Node* node, int /*depth*/) {
-    FromExpr* from = IsA(node, Query) ? pg::as<Query>(node)->jointree : nullptr;
-    if (from == nullptr) return false;
-    const std::vector<Node*> given = pg::conjuncts(from->quals);
-    std::vector<Node*> conditions = given;
-    for (Node* condition : given) {
-      const List* operands = is_orclause(condition) ? pg::as<BoolExpr>(condition)->args : NIL;
-      if (operands == NIL || list_length(operands) > kMostArms) continue;
-      const std::set<int> tables = tables_in(condition);
-      if (tables.size() < 2) continue;
-      const std::vector arms(std::from_range,
-                             pg::items<Node>(operands) | std::views::transform(pg::conjuncts));
-      for (const int table : tables) {
-        if (Node* implied = restriction_of(table, arms)) conditions.push_back(implied);
-      }
-    }
-    if (conditions.size() > given.size()) from->quals = pg::conjunction(conditions);
-    return false;
-  });
+  add_implied_conditions(query, implied_by_or);
   return query;
 }
 

@@ -74,4 +74,17 @@ template <typename T>
   return tables;
 }
 
+// Adds to each WHERE in the query the conditions that `implied_by` finds for each of its parts.
+inline void add_implied_conditions(Query* query, std::vector<Node*> (*implied_by)(Node*)) {
+  std::ignore = pg::any_node(query, [&](Node* node, int /*depth*/) {
+    FromExpr* from = IsA(node, Query) ? pg::as<Query>(node)->jointree : nullptr;
+    if (from == nullptr) return false;
+    const std::vector<Node*> given = pg::conjuncts(from->quals);
+    std::vector<Node*> conditions = given;
+    for (Node* condition : given) conditions.append_range(implied_by(condition));
+    if (conditions.size() > given.size()) from->quals = pg::conjunction(conditions);
+    return false;
+  });
+}
+
 }  // namespace tarn::pushdown

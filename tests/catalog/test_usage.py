@@ -128,6 +128,8 @@ def test_a_remembered_text_stands_only_for_statements_that_differ_in_constants(o
             "SELECT a FROM t WHERE a = 22.5 AND s = ''",
             "SELECT a FROM t WHERE a = 1e3 AND s = 'it''s'",
             "SELECT a FROM t WHERE a = -1 AND s = 'x' /* ' */",
+            "SELECT a FROM t WHERE a = -1 AND s = 'x'",
+            "SELECT a FROM t WHERE a = -75 AND s = 'y'",
         ],
         "SELECT a FROM t WHERE a = $1 AND s = $2 OR s = $3": [
             "SELECT a FROM t WHERE a = 1 AND s = 'x' OR s = 'secret'"
