@@ -1,17 +1,22 @@
-# The tarn command. It talks to PostgreSQL through libpq only, and links nothing of the extension.
+# The tarn command. It talks to PostgreSQL through libpq only. Of the extension it links just
+# the layers that need no server.
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_library(LIBPQ pq HINTS ${PG_LIBDIR} NO_CMAKE_PATH NO_CACHE REQUIRED)
 ask_pg_config(PG_BINDIR --bindir)
 
+include(Transfer.cmake)
+
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM command_sources ${file_sources} ${transfer_sources})
 add_executable(tarn_command ${command_sources})
 set_target_properties(tarn_command PROPERTIES OUTPUT_NAME tarn)
 target_include_directories(tarn_command PRIVATE . ../src)
 target_include_directories(tarn_command SYSTEM PRIVATE ${PG_INCLUDEDIR})
 target_compile_definitions(tarn_command PRIVATE TARN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tarn_command PRIVATE
+  tarn_transfer tarn_files
   ${LIBPQ} CLI11::CLI11 CURL::libcurl nlohmann_json::nlohmann_json OpenSSL::SSL Threads::Threads)
 
 # The header-only libraries take nearly all of the time to compile and to lint, so each is read in

@@ -1,23 +1,8 @@
 #include "db/connection.h"
 
-#include <libpq-fe.h>
+#include "db/result.h"
 
 namespace tarn::cli::db {
-namespace {
-
-using Result = std::unique_ptr<PGresult, decltype(&PQclear)>;
-
-Result checked(const Connection& connection, PGresult* owned) {
-  Result result(owned, PQclear);
-  const ExecStatusType status = PQresultStatus(owned);
-  if (status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK) return result;
-  const char* sqlstate = PQresultErrorField(owned, PG_DIAG_SQLSTATE);
-  const char* message = PQresultErrorField(owned, PG_DIAG_MESSAGE_PRIMARY);
-  if (!sqlstate || !message) throw Error(kConnectionFailure, connection.last_error());
-  throw Error(sqlstate, message);
-}
-
-}  // namespace
 
 Connection::Connection(pg_conn* owned) : handle_(owned, PQfinish) {
   if (!owned) throw std::bad_alloc();

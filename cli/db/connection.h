@@ -19,13 +19,21 @@ inline constexpr const char* kConnectionFailure = "08006";
 
 class Error : public std::runtime_error {
  public:
-  Error(std::string sqlstate, const std::string& message)
-      : std::runtime_error(message), sqlstate_(std::move(sqlstate)) {}
+  struct More {
+    std::string detail;
+    std::string hint;
+    std::string context;
+  };
+
+  Error(std::string sqlstate, const std::string& message, More more = {})
+      : std::runtime_error(message), sqlstate_(std::move(sqlstate)), more_(std::move(more)) {}
 
   [[nodiscard]] const std::string& sqlstate() const { return sqlstate_; }
+  [[nodiscard]] const More& more() const { return more_; }
 
  private:
   std::string sqlstate_;
+  More more_;
 };
 
 class Connection {
