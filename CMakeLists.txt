@@ -24,6 +24,8 @@ add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 include(cmake/PostgreSQL.cmake)
 include(cmake/DuckDB.cmake)
 include(cmake/Install.cmake)
+# GTest leaves this behind, which would change all compiler flags at the next configuration.
+unset(THREADS_HAVE_PTHREAD_ARG CACHE)
 find_package(Threads REQUIRED)
 find_package(CURL REQUIRED)
 find_package(ZLIB REQUIRED)
