@@ -2,7 +2,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from tests.cli.support import Caller, create_logins
+from tests.cli.support import Caller, conninfo_of, create_logins
+from tests.cli.transfer import Desk
 from tests.support.servers import TEMPLATE
 from tools.client import Client
 from tools.serve import serving
@@ -31,3 +32,21 @@ def site(server):
         admin.execute("GRANT CREATE ON SCHEMA public TO rest_ada")
         sql.execute("SET SESSION AUTHORIZATION rest_ada")
         yield Site(conninfo, url, admin, sql, Caller(url, "rest_ada"), Caller(url, "rest_bo"))
+
+
+@pytest.fixture(scope="session")
+def clerk(server):
+    server.copy_database("transfer", TEMPLATE)
+    with server.connect("transfer") as sql:
+        create_logins(sql, "clerk")
+        sql.execute(
+            """GRANT CREATE ON SCHEMA public TO clerk; GRANT CREATE ON DATABASE transfer TO clerk;
+               ALTER ROLE clerk SET TimeZone = 'UTC'; SET TimeZone = 'UTC';
+               SET SESSION AUTHORIZATION clerk"""
+        )
+        yield sql
+
+
+@pytest.fixture
+def desk(server, clerk, tmp_path):
+    return Desk(conninfo_of(server, "transfer", "clerk"), clerk, tmp_path)
