@@ -132,6 +132,19 @@ def test_short_list_of_texts_keeps_its_nulls(twin, condition):
         twin.check_pushed(f"SELECT count(*), sum(id) FROM t WHERE {condition}")
 
 
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT id FROM t WHERE id > (SELECT max(gap) FROM t) - 500 ORDER BY id LIMIT 3",
+        "SELECT id, (SELECT count(*) FROM t) FROM t WHERE id % 20 = 0 ORDER BY id LIMIT 3",
+        "SELECT id, m FROM t, (SELECT max(id) * 1e16 m FROM t) x WHERE id % 20 = 0 AND m > id"
+        " ORDER BY id LIMIT 3",
+    ],
+)
+def test_each_try_of_a_top_n_gets_the_answers_of_the_catalog(twin, sql):
+    twin.check_pushed(sql, ordered=True)
+
+
 def test_top_n_sees_rows_that_are_in_no_file(twin):
     with twin.rolled_back():
         twin.use_layout("inlined")

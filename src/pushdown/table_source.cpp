@@ -124,7 +124,7 @@ ColumnStats TableSource::stats(int column) {
 }
 
 std::vector<Piece> TableSource::matching(const Leaf& leaf, const Condition& pruning) const {
-  return leaf.contents.pieces(
+  return leaf.to_read().pieces(
       {pruning, leaf.descriptor, [&](int column) { return number_in(leaf, column); }});
 }
 
@@ -139,6 +139,7 @@ std::vector<ColumnStats> TableSource::stats_by_file(int column, const Condition&
 
 Summary TableSource::take_summary(const std::map<int, bool>& needs_bounds) {
   Summary summary;
+  summarized_files_ = 0;  // a query that tries its first files asks for each try
   for (Leaf& leaf : leaves_) {
     // An outside file's footer is trusted only to prune.
     const auto take = [&](int64_t rows, bool is_whole_and_own, const auto& stats_of) {
@@ -165,7 +166,8 @@ Summary TableSource::take_summary(const std::map<int, bool>& needs_bounds) {
       }
     }
     summarized_files_ += std::ssize(all.files()) - std::ssize(left);
-    leaf.contents.committed = std::make_shared<const FileSet>(std::move(left));
+    leaf.unsummarized = leaf.contents;
+    leaf.unsummarized->committed = std::make_shared<const FileSet>(std::move(left));
   }
   return summary;
 }
@@ -202,7 +204,7 @@ ChosenFiles TableSource::choose(const Condition& pruning, bool may_use_cache) {
   for (Leaf& leaf : leaves_) {
     leaf.chosen = matching(leaf, pruning);
     const int64_t read = std::ssize(leaf.chosen);
-    chosen.counts += {.read = read, .pruned = leaf.contents.file_count() - read};
+    chosen.counts += {.read = read, .pruned = leaf.to_read().file_count() - read};
     add_to_groups(leaf, may_use_cache, groups);
   }
   std::vector<std::string> parts;

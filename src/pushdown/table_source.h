@@ -42,7 +42,7 @@ class TableSource {
   [[nodiscard]] Type type_of(int column) const { return columns_[place_of(column)].field.type; }
 
   // Of the files whose statistics give the columns' counts exactly, and their bounds where those
-  // are needed. These files are then no longer part of the source.
+  // are needed. choose() then leaves these files out; stats() still covers them.
   [[nodiscard]] Summary take_summary(const std::map<int, bool>& needs_bounds);
 
   // Throws a Refusal if a value that the query would read is irregular. The SQL is valid until the
@@ -58,7 +58,12 @@ class TableSource {
     TupleDesc descriptor;       // a copy, in the memory of the translation
     std::vector<Field> fields;  // the leaf's ids, under the names of the query's columns
     Contents contents;          // only files
+    std::optional<Contents> unsummarized;
     std::vector<Piece> chosen;
+
+    [[nodiscard]] const Contents& to_read() const {
+      return unsummarized ? *unsummarized : contents;
+    }
   };
 
   // Files that one FROM item reads.
