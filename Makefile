@@ -55,7 +55,7 @@ install:
 package:
 	scripts/package.sh
 
-# Builds the last commit twice, and so is no part of `make test`.
+# Builds the last commit three times, and so is no part of `make test`.
 test-install: .env/.synced
 	$(BIN)/python -m pytest tests/install/check_installations.py
 

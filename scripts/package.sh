@@ -24,6 +24,8 @@ mkdir -p build/recipe
   libraries | grep duckdb | as_list
 } >build/recipe/recipe.yaml
 
+# The build gets a HOME of its own, where npm would not find the user's mirror or proxy.
+export NPM_CONFIG_USERCONFIG=${NPM_CONFIG_USERCONFIG:-$HOME/.npmrc}
 PATH=$tools/bin:$PATH rattler-build build --recipe build/recipe --channel conda-forge \
   --output-dir build/channel "$@"
 echo "Install it with: micromamba create -n tarn -c $PWD/build/channel -c conda-forge tarn"

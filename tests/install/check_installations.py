@@ -32,32 +32,51 @@ def outside_environment():
     return inherited | {"PATH": path}
 
 
+def make_environment(prefix, package, *channels):
+    specification = prefix.with_name("wanted.yml")
+    wanted = {"channels": [*channels, "conda-forge", "nodefaults"], "dependencies": [package]}
+    specification.write_text(json.dumps(wanted))
+    run(ROOT / "scripts/sync-env.sh", specification, prefix, env=outside_environment())
+
+
+def make_install(clone, *arguments):
+    # Not optimised: the package's build is, and where files go does not depend on it.
+    variables = outside_environment() | {"CMAKE_BUILD_TYPE": "None"}
+    run("make", "install", *arguments, cwd=clone, env=variables)
+
+
+# Each way puts PostgreSQL and Tarn into `prefix`, and returns the environment with the libraries.
 def from_package(clone, prefix):
     run("make", "package", cwd=clone, env=outside_environment())
     channel = shutil.move(clone / "build/channel", prefix.with_name("channel"))
-    specification = prefix.with_name("wanted.yml")
-    wanted = {"channels": [channel.as_uri(), "conda-forge", "nodefaults"], "dependencies": ["tarn"]}
-    specification.write_text(json.dumps(wanted))
-    run(clone / "scripts/sync-env.sh", specification, prefix, env=outside_environment())
+    make_environment(prefix, "tarn", channel.as_uri())
     shutil.rmtree(channel)
+    return prefix
 
 
 def from_clone(clone, prefix):
-    # Not optimised: the package's build is, and where files go does not depend on it.
-    variables = outside_environment() | {"CMAKE_BUILD_TYPE": "None"}
-    run("make", "install", f"PREFIX={prefix}", cwd=clone, env=variables)
+    make_install(clone, f"PREFIX={prefix}")
+    return prefix
 
 
-@pytest.mark.parametrize("install", [from_package, from_clone])
+def by_pg_config(clone, prefix):
+    libraries = prefix.with_name("libraries")
+    make_environment(prefix, "postgresql=18")
+    make_install(clone, f"PREFIX={libraries}", f"PG_CONFIG={prefix}/bin/pg_config")
+    assert not (libraries / "bin/postgres").exists()
+    return libraries
+
+
+@pytest.mark.parametrize("install", [from_package, from_clone, by_pg_config])
 def test_installation(install, tmp_path, s3):
     clone, prefix, home = tmp_path / "clone", tmp_path / "installed", tmp_path / "server"
     run("git", "clone", "--quiet", ROOT.as_uri(), clone)
-    install(clone, prefix)
+    libraries = install(clone, prefix)
     shutil.rmtree(clone)
 
     for binary in (prefix / "bin/tarn", prefix / "lib/tarn.so"):
         folders = {Path(f.replace("$ORIGIN", str(binary.parent))) for f in search_folders(binary)}
-        assert {folder.resolve() for folder in folders} == {prefix / "lib"}
+        assert {folder.resolve() for folder in folders} == {prefix / "lib", libraries / "lib"}
     assert {path.name for path in prefix.glob("share/doc/tarn/*")} == {"LICENSE", "NOTICES.md"}
 
     (tmp_path / "sales.csv").write_text("n,Price\n" + "".join(f"{n},0.25\n" for n in range(4000)))
@@ -80,11 +99,12 @@ def test_installation(install, tmp_path, s3):
             client.execute("CREATE TABLE far USING lake AS TABLE sales")
             assert client.value("SELECT sum(price * 4) FROM far") == 4000
             mapped = set(Path(f"/proc/{client.pid}/maps").read_text().split())
-        assert {"tarn.so", "httpfs.duckdb_extension"} <= {
-            Path(file).name for file in mapped if file.startswith(f"{prefix}/")
-        }
+        assert f"{prefix}/lib/tarn.so" in mapped
+        (httpfs,) = [file for file in mapped if file.endswith("/httpfs.duckdb_extension")]
+        assert httpfs.startswith(f"{libraries}/")
         assert not [file for file in mapped if file.startswith(f"{ROOT}/")]
         assert "public.sales" in user_runs("tarn", "status")
     finally:
         user_runs("tarn", "down", home)
-    shutil.rmtree(prefix)
+    for environment in {prefix, libraries}:
+        shutil.rmtree(environment)
