@@ -20,6 +20,12 @@ if [[ ${2:-} ]]; then
   pg_config=$(realpath --no-symlinks "$pg_config")
   version=$("$pg_config" --version)
   [[ $version == "PostgreSQL 18"* ]] || fail "Tarn needs PostgreSQL 18, but $2 belongs to $version."
+  [[ -f $("$pg_config" --includedir-server)/postgres.h ]] ||
+    fail "The installation of $2 lacks PostgreSQL's server headers; install its development package."
+  for flag in --bindir --pkglibdir --sharedir; do
+    folder=$("$pg_config" "$flag")
+    [[ -w $folder ]] || fail "You may not write to $folder; run this as a user who may."
+  done
   packages=$(libraries | grep -v '^postgresql=')
 else
   pg_config=$prefix/bin/pg_config
