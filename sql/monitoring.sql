@@ -13,6 +13,9 @@ CREATE VIEW metastore.stat_jobs AS
 CREATE FUNCTION metastore.check_storage(storage_name text) RETURNS bigint
   LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_check_storage';
 
+CREATE FUNCTION metastore.check_catalog() RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_check_catalog';
+
 -- Lake tables and chronotables, each with all of its partitions. It reads no file and waits for no
 -- lock, so that it still answers when something is wrong.
 CREATE VIEW metastore.stat_tables WITH (security_barrier) AS

@@ -1,5 +1,7 @@
 #include "status/report.h"
 
+#include <functional>
+
 #include "base/text.h"
 #include "status/text.h"
 
@@ -49,36 +51,63 @@ void add_jobs(Report& report, db::Connection& db) {
   }
 }
 
-Problem storage_problem(const std::string& name, const db::Error& error) {
-  const std::string storage = "Storage " + enclose(name, '"');
-  if (error.sqlstate() == "55000") {
-    return {"storage_not_owned", false, storage + " is not writable: " + error.what() + ".",
-            "If no other database writes there, run SELECT metastore.claim_storage(" +
-                enclose(name, '\'') + ")."};
+// A check that fails or hangs must not keep the rest from being reported.
+std::optional<db::Error> failure_of(db::Connection& db, const std::function<void()>& check) {
+  std::optional<db::Error> failure;
+  db.execute("SAVEPOINT checking; SET LOCAL statement_timeout = '5s'");
+  try {
+    check();
+  } catch (const db::Error& error) {
+    if (!db.is_open()) throw;
+    failure = error;
   }
-  const std::string cause = error.sqlstate() == "57014" ? "no answer in time" : error.what();
-  return {"storage_unreachable", true, storage + " cannot be reached: " + cause + ".",
-          "Check its mount and its permissions, or on S3 its endpoint and its secret."};
+  db.execute("ROLLBACK TO checking; RELEASE checking");
+  return failure;
+}
+
+bool is_timeout(const db::Error& error) { return error.sqlstate() == "57014"; }
+
+std::string cause_of(const db::Error& error) {
+  return is_timeout(error) ? "no answer in time" : error.what();
+}
+
+void check_catalog(Report& report, db::Connection& db) {
+  const auto failure = failure_of(db, [&] { db.execute("SELECT metastore.check_catalog()"); });
+  if (!failure) return;
+  if (failure->sqlstate().starts_with("08") || is_timeout(*failure)) {
+    report.problems.push_back(
+        {"catalog_unreachable", true,
+         "The catalog server cannot be reached: " + cause_of(*failure) + ".",
+         "Check that it runs, and the options and user mappings of the server tarn_catalog."});
+  } else {
+    report.problems.push_back(
+        {"catalog_unusable", false,
+         "This role cannot use the catalog server: " + cause_of(*failure) + ".",
+         "Give it a user mapping for the server tarn_catalog, and both servers the same Tarn."});
+  }
 }
 
 void check_storage(Report& report, db::Connection& db, const std::string& name) {
-  // One that hangs must not keep the rest from being reported.
-  db.execute("SAVEPOINT storage; SET LOCAL statement_timeout = '5s'");
-  try {
-    if (const db::Value free = db.value("SELECT metastore.check_storage($1)", {name})) {
-      report.storages.push_back({name, whole(free)});
-      if (whole(free) < kLowSpace) {
-        report.problems.push_back(
-            {"storage_low_on_space", false,
-             "Storage " + enclose(name, '"') + " has " + size_text(whole(free)) + " free.",
-             "Add space, or shorten tarn.history_retention."});
-      }
-    }
-  } catch (const db::Error& error) {
-    if (!db.is_open()) throw;
-    report.problems.push_back(storage_problem(name, error));
+  const std::string storage = "Storage " + enclose(name, '"');
+  db::Value free;
+  const auto failure =
+      failure_of(db, [&] { free = db.value("SELECT metastore.check_storage($1)", {name}); });
+  if (failure && failure->sqlstate() == "55000") {
+    report.problems.push_back(
+        {"storage_not_owned", false, storage + " is not writable: " + cause_of(*failure) + ".",
+         "If no other database writes there, run SELECT metastore.claim_storage(" +
+             enclose(name, '\'') + ")."});
+  } else if (failure) {
+    report.problems.push_back(
+        {"storage_unreachable", true, storage + " cannot be reached: " + cause_of(*failure) + ".",
+         "Check its mount and its permissions, or on S3 its endpoint and its secret."});
+  } else if (free) {
+    report.storages.push_back({name, whole(free)});
+    if (whole(free) >= kLowSpace) return;
+    report.problems.push_back({"storage_low_on_space", false,
+                               storage + " has " + size_text(whole(free)) + " free.",
+                               "Add space, or shorten tarn.history_retention."});
   }
-  db.execute("ROLLBACK TO storage; RELEASE storage");
 }
 
 }  // namespace
@@ -98,10 +127,12 @@ Report read_report(db::Connection& db) {
   report.tarn_version = *db.value("SELECT extversion FROM pg_extension WHERE extname = 'tarn'");
   report.is_monitor =
       truth(db.value("SELECT metastore.is_admin() OR pg_has_role('pg_read_all_stats', 'USAGE')"));
+  report.is_node = truth(db.value("SELECT metastore.is_node()"));
   add_tables(report, db);
   add_jobs(report, db);
   report.now = *seconds(db.value("SELECT extract(epoch FROM clock_timestamp())"));
   add_problems(report, db, kOperationProblems);
+  if (report.is_node) check_catalog(report, db);
   if (!report.is_monitor) return report;
   for (const db::Row& row : db.rows("SELECT storage_name FROM axe_catalog.pga_storage WHERE "
                                     "end_snapshot IS NULL ORDER BY 1")) {

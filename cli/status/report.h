@@ -59,6 +59,7 @@ struct Report {
   std::string tarn_version;  // "" if Tarn does not work there
   double now = 0;
   bool is_monitor = false;  // else storages go unchecked, and others' tables unlisted
+  bool is_node = false;     // then the tables are the catalog server's to report
   std::vector<Table> tables;
   std::vector<Job> jobs;
   std::vector<Storage> storages;  // those on a file system

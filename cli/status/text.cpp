@@ -56,7 +56,11 @@ std::string aligned(std::vector<Cells> rows, size_t text_columns) {
   return text;
 }
 
-std::string tables_text(std::span<const Table> tables) {
+std::string tables_text(const Report& report) {
+  const auto& tables = report.tables;
+  if (tables.empty() && report.is_node) {
+    return "This is a compute node. `tarn status` on its catalog server shows the tables.\n";
+  }
   if (tables.empty()) return "No lake tables or chronotables. `tarn import` makes one.\n";
   std::vector<Cells> rows = {{"Table", "Kind", "Rows", "Size", "Compression", "Files", "History"}};
   for (const Table& table : tables) {
@@ -120,8 +124,8 @@ std::string as_text(const Report& report) {
   std::string text = "Database " + printable(report.database) + ", on PostgreSQL " +
                      printable(report.server_version);
   if (report.tarn_version.empty()) return text + "\n\n" + problems_text(report.problems);
-  text += " with Tarn " + printable(report.tarn_version) + "\n\n" + tables_text(report.tables) +
-          "\n" + jobs_text(report.jobs, report.now) + "\n";
+  text += " with Tarn " + printable(report.tarn_version) + "\n\n" + tables_text(report) + "\n" +
+          jobs_text(report.jobs, report.now) + "\n";
   if (!report.storages.empty()) text += storages_text(report.storages) + "\n";
   if (!report.is_monitor) {
     text +=

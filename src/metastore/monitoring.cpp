@@ -1,6 +1,8 @@
 // What `tarn status` needs beyond the catalog's tables.
+#include "catalog/catalog_server.h"
 #include "maintenance/job_log.h"
 #include "metastore/call.h"
+#include "node/session.h"
 #include "pg/monitors.h"
 #include "storage/local_file.h"
 #include "storage/uri.h"
@@ -53,9 +55,15 @@ Datum check_storage(const Call& call) {
   return is_local ? Int64GetDatum(storage::file_system_of(location).free_bytes) : call.null();
 }
 
+// On a compute node, throws what the current role's request to the catalog server would.
+void check_catalog(const Call& /*call*/) {
+  if (catalog::is_node()) node::Session::for_reading().run("SELECT");
+}
+
 }  // namespace
 
 TARN_SQL_FUNCTION(job_runs)
 TARN_SQL_FUNCTION(check_storage)
+TARN_SQL_FUNCTION(check_catalog)
 
 }  // namespace tarn::metastore

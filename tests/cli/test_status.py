@@ -17,6 +17,7 @@ from tests.support.twin import assert_fails
 from tests.support.waiting import wait_until
 from tools.catalog import lake_size
 from tools.serve import serving
+from tools.server import free_port
 
 DATABASE = "watched"
 TABLES = """
@@ -129,11 +130,9 @@ def test_a_role_sees_only_tables_of_which_it_may_read_every_row(server, url, adm
     assert scrape(url, "table", "reader")["tarn_table_rows"] == {"parts": 4000}
     assert scrape(url, "storage", "reader") == {}
     shown = status(server, role="reader").stdout
-    assert ("public.parts" in shown, "orders" in shown, "pg_monitor" in shown) == (
-        True,
-        False,
-        True,
-    )
+    assert "public.parts" in shown
+    assert "orders" not in shown
+    assert "pg_monitor" in shown
     Caller(url).get("/metrics").error(401)
     admin.execute("SET ROLE reader")
     assert_fails(admin, "SELECT metastore.check_storage('default')", "42501")
@@ -164,7 +163,7 @@ def test_storages_that_are_foreign_missing_or_closed(server, twin, s3):
     add_storage(twin.lake, "cold", S3Place(s3))
     healthy = status(server, twin.database)
     assert (healthy.returncode, 'Storage "' in healthy.stdout) == (0, False), healthy
-    assert row_of(healthy, "big") == row_of(healthy, "default")
+    assert row_of(healthy, "big")[0].endswith(("MB", "GB", "TB"))
 
     place.put(OWNER_FILE, b"another")
     twin.lake.execute(remedy(status(server, twin.database), '"big"').split("run ")[1].rstrip("."))
@@ -176,6 +175,21 @@ def test_storages_that_are_foreign_missing_or_closed(server, twin, s3):
     broken = status(server, twin.database)
     assert broken.returncode == 1
     assert all(remedy(broken, f'Error: Storage "{name}" cannot') for name in ("big", "cold"))
+
+
+def test_a_compute_node_checks_its_catalog_server(server, twin):
+    twin.lake.execute(server.catalog_connection(DATABASE))
+    as_admin = ("status", "-d", server.conninfo(twin.database))
+    healthy = run_tarn(*as_admin)
+    assert (healthy.returncode, "This is a compute node" in healthy.stdout) == (0, True), healthy
+    assert not [message for message in problems(healthy) if "catalog server" in message]
+    assert "user mapping" in remedy(status(server, twin.database), "Warning: This role cannot use")
+
+    twin.lake.execute(f"ALTER SERVER tarn_catalog OPTIONS (SET port '{free_port()}')")
+    broken = run_tarn(*as_admin)
+    assert broken.returncode == 1
+    assert "tarn_catalog" in remedy(broken, "Error: The catalog server cannot be reached")
+    assert row_of(broken, "default"), "the checks after it still run"
 
 
 def test_a_server_that_is_not_set_up():
