@@ -56,8 +56,7 @@ sources_in(server_sources
   metastore timeseries openmetadata publishing)
 add_library(tarn MODULE src/extension.cpp ${server_sources})
 set_target_properties(tarn PROPERTIES PREFIX "")
-find_library(LIBPQ pq HINTS ${PG_PKGLIBDIR} REQUIRED)  # a compute node is a client too
-target_link_libraries(tarn PRIVATE ${LIBPQ} tarn_core postgres::server)
+target_link_libraries(tarn PRIVATE ${LIBPQ} tarn_core postgres::server)  # a node is a client too
 target_precompile_headers(tarn PRIVATE src/pg/server.h)
 # Saves a cache miss on each call into the server, which counts in the hooks.
 target_compile_options(tarn PRIVATE $<$<CONFIG:Release>:-fno-plt>)

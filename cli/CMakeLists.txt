@@ -3,8 +3,6 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
-find_library(LIBPQ pq HINTS ${PG_LIBDIR} NO_CMAKE_PATH NO_CACHE REQUIRED)
-ask_pg_config(PG_BINDIR --bindir)
 
 include(Transfer.cmake)
 

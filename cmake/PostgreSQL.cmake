@@ -1,5 +1,5 @@
-# Defines the target postgres::server, and the installation's folders as PG_*DIR, all from pg_config.
-# -DPG_CONFIG=PATH chooses the installation.
+# Defines the target postgres::server, LIBPQ, and the installation's folders as PG_*DIR, all from
+# pg_config. -DPG_CONFIG=PATH chooses the installation.
 find_program(PG_CONFIG pg_config REQUIRED)
 
 function(ask_pg_config variable flag)
@@ -9,6 +9,7 @@ function(ask_pg_config variable flag)
 endfunction()
 
 ask_pg_config(PG_VERSION --version)
+ask_pg_config(PG_BINDIR --bindir)
 ask_pg_config(PG_INCLUDEDIR --includedir)
 ask_pg_config(PG_SERVER_INCLUDEDIR --includedir-server)
 ask_pg_config(PG_DOCDIR --docdir)
@@ -18,6 +19,9 @@ ask_pg_config(PG_SHAREDIR --sharedir)
 if(NOT PG_VERSION MATCHES "^PostgreSQL 18")
   message(FATAL_ERROR "Tarn needs PostgreSQL 18, but ${PG_CONFIG} belongs to ${PG_VERSION}")
 endif()
+
+# The installation's own, even where a prefix has another.
+find_library(LIBPQ pq HINTS ${PG_LIBDIR} NO_CMAKE_PATH NO_CACHE REQUIRED)
 
 add_library(postgres::server INTERFACE IMPORTED)
 target_include_directories(postgres::server INTERFACE ${PG_SERVER_INCLUDEDIR} ${PG_INCLUDEDIR})
