@@ -8,6 +8,7 @@ extern "C" {
 
 #include "convert/encoding.h"
 #include "iceberg/readable.h"
+#include "publishing/far_instants.h"
 
 namespace tarn::publishing {
 namespace {
@@ -59,6 +60,11 @@ std::string shape_of(const PublishedColumn& column) {
 bool has_irregular_values_in_place(Type type) {
   return (type.is(Kind::Text) || type.is(Kind::Json)) &&
          (GetDatabaseEncoding() == PG_UTF8 || GetDatabaseEncoding() == PG_LATIN1);
+}
+
+bool is_unreadable(const FileColumn& column) {
+  return may_have_far_instants(column) ||
+         (column.stats.has_irregular && !has_irregular_values_in_place(column.type));
 }
 
 }  // namespace
@@ -118,8 +124,7 @@ bool Layout::is_outdated(const DataFile& file) const {
 bool Layout::needs_copy(const DataFile& file) const {
   return needs_copies_ || std::ranges::any_of(numbers_, [&](int number) {
            const auto stored = file.columns.find(number);
-           return stored != file.columns.end() && stored->second.stats.has_irregular &&
-                  !has_irregular_values_in_place(stored->second.type);
+           return stored != file.columns.end() && is_unreadable(stored->second);
          });
 }
 

@@ -3,6 +3,7 @@
 #include "convert/encoding.h"
 #include "pg/relation.h"
 #include "pg/scopes.h"
+#include "publishing/far_instants.h"
 #include "table/file_writer.h"
 #include "table/table_scan.h"
 
@@ -28,8 +29,7 @@ class ColumnCopier {
     } else if (column_->is_printed()) {
       values.append_string(print(value));
     } else {
-      column_->codec.encode(value, values, block.exact[place_]);
-      block.exact[place_].resize(0);
+      encode(value, values, block.exact[place_]);
       if (values.is_null(block.rows)) text = print(value);
     }
     if (text) {
@@ -40,6 +40,19 @@ class ColumnCopier {
   }
 
  private:
+  // As NULL, if readers cannot have it.
+  void encode(Datum value, Column& values, Column& exact) const {
+    const Codec& codec = column_->codec;
+    const std::optional<Datum> readable =
+        codec.type.kind == Kind::TimestampTz ? without_far_instants(value, codec.type) : value;
+    if (readable) {
+      codec.encode(*readable, values, exact);
+      exact.resize(0);
+    } else {
+      values.append_null();
+    }
+  }
+
   [[nodiscard]] std::string print(Datum value) const {
     const std::string_view text = pg::call(OidOutputFunctionCall, printer_, value);
     if (auto readable = to_utf8(text)) return std::move(*readable);
@@ -63,7 +76,8 @@ std::shared_ptr<const DataFile> write_copy(Relation part, const Layout& layout,
   for (const auto& [column, number] :
        std::views::zip(layout.columns().all(), layout.attribute_numbers())) {
     const auto stored = file->columns.find(number);
-    const bool has_text = stored != file->columns.end() && stored->second.stats.has_irregular;
+    const bool has_text = stored != file->columns.end() && (stored->second.stats.has_irregular ||
+                                                            may_have_far_instants(stored->second));
     copiers.emplace_back(column, number, copiers.size(),
                          has_text ? std::optional(fields.size()) : std::nullopt);
     if (has_text) fields.push_back(layout.columns().text_field(column));

@@ -9,6 +9,7 @@ import json
 from psycopg.sql import Identifier
 
 LARGEST_INT, LARGEST_LONG = 2**31 - 1, 2**63 - 1
+FARTHEST_INSTANT = (2**51 - 1) * 1000
 
 
 def _or_infinite(finite, largest):
@@ -38,7 +39,7 @@ FORMS = {
     "date": _or_infinite("{0} - '1970-01-01'", LARGEST_INT),
     "time without time zone": "(extract(epoch FROM {0}) * 1e6)::bigint",
     "timestamp without time zone": _or_infinite(_micros("{0}"), LARGEST_LONG),
-    "timestamp with time zone": _or_infinite(_micros("{0} AT TIME ZONE 'UTC'"), LARGEST_LONG),
+    "timestamp with time zone": _or_infinite(_micros("{0} AT TIME ZONE 'UTC'"), FARTHEST_INSTANT),
     "interval": f"""ARRAY[{_bytes_of_interval(13, 4, "int")}, {_bytes_of_interval(9, 4, "int")},
                           {_bytes_of_interval(1, 8, "bigint")}]""",
 }

@@ -99,6 +99,8 @@ class TrinoReader:
         if condition:
             column, operator, value = condition
             type_ = self.columns(table)[column]
+            if type_.startswith("timestamp"):
+                value = value.replace("T", " ")  # which pyiceberg needs
             sql += f" WHERE {column} {operator} CAST({quote(value)} AS {type_})"
         result = self._trino.query(sql)
         types = [column["type"] for column in result.columns]

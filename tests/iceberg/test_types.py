@@ -15,12 +15,14 @@ IRREGULAR = {
     **dict.fromkeys(["numeric(12,3)", "numeric(4,2)"], ("NaN",)),
     "time": ("24:00",),
     "timestamp": ("294276-12-31 23:59:59.999999",),
-    "timestamptz": ("294276-12-31 23:59:59.999999Z",),
+    "timestamptz": ("294276-12-31 23:59:59.999999Z", "73326-09-11 20:14:45.247Z"),
     "integer[]": ("{{1},{2}}", "[0:1]={5,6}"),
     "numeric(6,2)[]": ("{1,NaN}",),
     "text[]": ("{{a},{b}}",),
-    "timestamptz[]": ("{294276-12-31 00:00Z}",),
+    "timestamptz[]": ("{294276-12-31 00:00Z}", "{NULL,infinity,80000-01-01 00:00Z}"),
 }
+# Trino fails on the infinities as files hold them, and statistics cannot rule them out here.
+FAR_INSTANTS = ("infinity", "-infinity", "0001-12-31 12:00Z BC", "73326-09-11 20:14:45.246999Z")
 PRINTED = {
     *('"char"', "name", "jsonpath", "xml", "tsvector", "tsquery", "aclitem", "int2vector"),
     *("point", "line", "lseg", "box", "path", "polygon", "circle", "interval[]"),
@@ -53,10 +55,26 @@ def fill(published, values):
 
 @everywhere
 def test_types_with_a_parquet_form_are_read_from_the_table_s_own_files(published):
-    fill(published, {name: regular_values(name) for name in STORED if name not in PRINTED})
+    values = {name: regular_values(name) for name in STORED if name not in PRINTED}
+    values["timestamptz"] = [each for each in values["timestamptz"] if each not in FAR_INSTANTS]
+    del values["timestamptz[]"]
+    fill(published, values)
     published.publish()
     published.check()
     published.assert_no_copies()
+
+
+def test_far_instants_are_copied_within_the_range_of_every_reader(published):
+    published.commit(
+        "CREATE TABLE t (at timestamptz, times timestamptz[])",
+        "INSERT INTO t VALUES ('2024-01-01 00:00Z', NULL)",
+    )
+    near = published.own_files()
+    for value in FAR_INSTANTS:
+        published.commit(f"INSERT INTO t VALUES ('{value}', NULL)")
+    published.commit("INSERT INTO t VALUES (NULL, '{-infinity,NULL,infinity}'), (NULL, '{}')")
+    assert published.data_files() & published.own_files() == near
+    published.check(condition=("at", ">", "2030-01-01T00:00:00+00:00"))
 
 
 @everywhere
