@@ -20,6 +20,7 @@ def add_reader(client: Client) -> Login:
     login = Login(info.port, info.dbname, f"reader_{secrets.token_hex(4)}", secrets.token_hex(16))
     client.execute(
         f"""SELECT metastore.add_iceberg_reader({quote(login.role)});
+            SET LOCAL scram_iterations = 4096;  -- the JDBC driver accepts no fewer
             ALTER ROLE {login.role} PASSWORD {quote(login.password)}"""
     )
     return login

@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from tools.client import Answer
+from tools.client import Answer, Column
 from tools.iceberg import Login
 from tools.paths import ROOT
 from tools.s3_server import REGION, S3Server
@@ -30,6 +30,7 @@ from tools.server import HOST, free_port
 ENVIRONMENT = ROOT / ".env-trino"
 PACKAGE = ENVIRONMENT / "opt" / "trino-server"
 STARTUP_SECONDS = 600
+BPCHAR_OID = 1042
 # The cluster is small and short-lived, so the optimising compiler would cost more than it saves.
 JVM_OPTIONS = ("-Xmx1G", "-XX:+UseG1GC", "-XX:TieredStopAtLevel=1", "-XX:+ExitOnOutOfMemoryError")
 
@@ -49,7 +50,8 @@ class Result:
             return f"Trino has {len(self.rows)} rows, and PostgreSQL {len(answer.rows)}"
         types = [column["type"] for column in self.columns]
         for ours, theirs in zip(self.rows, answer.rows, strict=True):
-            if len(ours) != len(theirs) or not all(map(_agree, types, ours, theirs)):
+            texts = map(_unpadded, answer.columns, theirs)
+            if len(ours) != len(theirs) or not all(map(_agree, types, ours, texts)):
                 return f"Trino has {ours}, and PostgreSQL {theirs}"
         return None
 
@@ -113,7 +115,12 @@ def _agree(type_: str, value: object, text: str | None) -> bool:
         return number == Decimal(text).quantize(number, ROUND_HALF_UP, Context(prec=38))
     if type_ == "double":
         return math.isclose(float(str(value)), float(text))
-    return str(value) == text.rstrip(" ")  # char(n) is published without its padding
+    return str(value) == text
+
+
+def _unpadded(column: Column, text: str | None) -> str | None:
+    """char(n) is published without its padding."""
+    return text.rstrip(" ") if text and column.type_oid == BPCHAR_OID else text
 
 
 def _catalog(login: Login, s3: S3Server) -> dict[str, object]:
@@ -196,5 +203,11 @@ def _read_page(response: http.client.HTTPResponse) -> dict[str, Any]:
         raise TrinoError(f"Trino answered {response.status}: {body[:500]!r}")
     page: dict[str, Any] = json.loads(body)
     if "error" in page:
-        raise TrinoError(page["error"]["message"])
+        raise TrinoError(": ".join(_messages(page["error"].get("failureInfo", page["error"]))))
     return page
+
+
+def _messages(failure: dict[str, Any] | None) -> Iterator[str]:
+    while failure:
+        yield str(failure.get("message"))
+        failure = failure.get("cause")

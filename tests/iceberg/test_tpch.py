@@ -1,5 +1,7 @@
 """Trino gives TPC-H's right answers over tables that Tarn publishes on S3."""
 
+import re
+
 import pytest
 
 from tools import iceberg, tpch
@@ -35,6 +37,7 @@ def queries():
 @pytest.mark.parametrize("number", tpch.QUERY_NUMBERS)
 def test_trino_answers_as_heap(trino, loaded, queries, number):
     sql = queries[number].strip().removesuffix(";")
+    sql = re.sub(r"GROUP BY\s+supplier_no", "GROUP BY l_suppkey", sql)  # Trino takes no alias there
     expected = loaded.heap.execute(sql)
     assert any(None not in row for row in expected.rows), "an empty answer proves nothing"
     assert trino.query(sql, "lake").difference_from(expected) is None
