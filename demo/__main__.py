@@ -1,7 +1,9 @@
 import argparse
 import os
 import shlex
+import shutil
 import sys
+import textwrap
 from pathlib import Path
 
 from demo import catalog, timeseries
@@ -11,22 +13,32 @@ from tools import flights
 from tools.catalog import lake_size
 from tools.client import Client
 from tools.paths import ROOT, program
+from tools.private_server import PrivateServer
 from tools.report import megabytes, step
-from tools.server import Server, ServerError
+from tools.server import ServerError
 
 STATE = ROOT / ".demo"
-DATABASE = "flights"
+HOME = STATE / "server"
 # Enough for the heap tables to be read from memory, so that the comparison is a fair one.
 SETTINGS = {"shared_buffers": "512MB", "work_mem": "64MB"}
+IMPORT_FLAGS = {"flights": ["--rename", "date=departure"]}
 RUNS = 2
 
 
-def load(client: Client, access_method: str, files: dict[str, Path]) -> None:
-    for table, columns in flights.COLUMNS.items():
-        with step(f"Loading {table} into a {access_method} table"):
-            client.execute(f"CREATE TABLE {table} ({columns}) USING {access_method}")
-            client.copy_csv(table, files[table])
-            client.execute(f"VACUUM (ANALYZE) {table}")
+def import_file(server: PrivateServer, table: str, file: Path) -> None:
+    arguments = ["import", *IMPORT_FLAGS.get(table, []), os.path.relpath(file), table]
+    print()
+    with step(shlex.join(["tarn", *arguments])):
+        report = server.tarn(*arguments)
+    print("\n" + textwrap.indent(report, "  "), end="")
+
+
+def load_twin(heap: Client, table: str, file: Path) -> None:
+    """PostgreSQL reads the file itself, so that the answers also check the import."""
+    with step(f"Copying {file.name} into the heap table heap.{table}"):
+        heap.execute(f"CREATE TABLE heap.{table} (LIKE public.{table}) USING heap")
+        heap.copy_csv(f"heap.{table}", file)
+        heap.execute(f"VACUUM (ANALYZE) heap.{table}")
 
 
 def ask(lake: Client, heap: Client, sql: str) -> bool:
@@ -48,7 +60,7 @@ def ask(lake: Client, heap: Client, sql: str) -> bool:
 
 
 def print_sizes(lake: Client, heap: Client) -> None:
-    tables = list(flights.COLUMNS)
+    tables = list(flights.TABLES)
     lake_bytes, heap_bytes = lake_size(lake, tables), heap.heap_size(tables)
     print(
         f"\n{lake.value('SELECT count(*) FROM flights'):,} flights and their airports take"
@@ -57,8 +69,8 @@ def print_sizes(lake: Client, heap: Client) -> None:
     )
 
 
-def print_next_steps(server: Server, url: str, password: str) -> None:
-    psql = shlex.join([os.path.relpath(program("psql")), server.conninfo(DATABASE)])
+def print_next_steps(server: PrivateServer, url: str, password: str) -> None:
+    psql = shlex.join([os.path.relpath(program("psql")), server.conninfo])
     print(
         "\nThe server is still running. The lake tables are flights and airports; their twins are"
         "\nheap.flights and heap.airports. The chronotable is departures. Go on with:"
@@ -68,15 +80,20 @@ def print_next_steps(server: Server, url: str, password: str) -> None:
     )
 
 
-def run(server: Server) -> bool:
+def run() -> bool:
     with step(f"Fetching the flights ({flights.PACKAGE})"):
         files = flights.fetch(STATE / "csv")
-    with step("Starting a private PostgreSQL server with Tarn"):
-        server.create().start(SETTINGS).create_database(DATABASE)
-    with server.connect(DATABASE) as lake, server.connect(DATABASE) as heap:
+    if HOME.exists():
+        shutil.rmtree(HOME)
+    with step(f"tarn up {os.path.relpath(HOME)}"):
+        server = PrivateServer.up(HOME, SETTINGS)
+    for table, file in files.items():
+        import_file(server, table, file)
+    print()
+    with server.connect() as lake, server.connect() as heap:
         heap.execute("CREATE SCHEMA heap; SET search_path = heap")
-        load(lake, "lake", files)
-        load(heap, "heap", files)
+        for table, file in files.items():
+            load_twin(heap, table, file)
         verdicts = []
         for number, (question, sql) in enumerate(read_blocks("questions.sql").items(), 1):
             print(f"\n{number}. {question}\n")
@@ -86,7 +103,7 @@ def run(server: Server) -> bool:
         print(f"{count} questions ran in the engine and matched the heap.")
         verdicts.append(timeseries.run(lake))
         password = catalog.fill(lake)
-    print_next_steps(server, catalog.start_serving(server.conninfo(DATABASE), STATE), password)
+    print_next_steps(server, catalog.start_serving(server.conninfo, STATE), password)
     return all(verdicts)
 
 
@@ -94,13 +111,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m demo", description="Runs Tarn's demo.")
     parser.add_argument("--stop", action="store_true", help="stop the demo's server")
     only_stop = parser.parse_args().stop
-    server = Server(STATE / "server")
     catalog.stop_serving(STATE)
+    PrivateServer.down(HOME)
     if only_stop:
-        server.stop()
         print("The demo's server is stopped.")
         return 0
-    return 0 if run(server) else 1
+    return 0 if run() else 1
 
 
 if __name__ == "__main__":

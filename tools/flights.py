@@ -14,11 +14,7 @@ from tools.paths import program
 PACKAGE = "vega-datasets@3.3.1"
 SHA256 = "d357ea6b28c5b6771158e6ca8b33b40533ccfbe863a0a084c5644004260ef5de"
 
-COLUMNS = {
-    "flights": "departure timestamp, delay int, distance int, origin text, destination text",
-    "airports": "iata text, name text, city text, state text, country text,"
-    " latitude float8, longitude float8",
-}
+TABLES = ("flights", "airports")
 
 
 class FetchError(Exception):
@@ -31,7 +27,7 @@ def fetch(folder: Path) -> dict[str, Path]:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             _unpack(_download(Path(scratch))).rename(folder)
-    return {table: folder / f"{table}.csv" for table in COLUMNS}
+    return {table: folder / f"{table}.csv" for table in TABLES}
 
 
 def _download(folder: Path) -> Path:
