@@ -2,7 +2,6 @@
 
 import csv
 import io
-import os
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
@@ -138,7 +137,7 @@ def test_a_failure_leaves_the_old_file(desk, name, value, complaint):
     desk.save(name, "old")
     query = f"--query=SELECT {value} AS v FROM generate_series(1, 3000) g"
     assert complaint in desk.run("export", query, name, status=1)
-    assert os.listdir(desk.folder) == [name]
+    assert desk.files() == [name]
     assert (desk.folder / name).read_text() == "old"
 
 

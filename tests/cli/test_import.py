@@ -77,7 +77,7 @@ def test_a_failure_in_the_last_file_undoes_the_first(desk):
     complaint = desk.refusal("a.csv", "b.csv", "--rejects=bad.csv", into=name)
     assert "b.csv, line 4: new row" in complaint
     assert "23514" in complaint
-    assert sorted(os.listdir(desk.folder)) == ["a.csv", "b.csv"]
+    assert desk.files() == ["a.csv", "b.csv"]
 
 
 def test_rejects_are_set_aside(desk):
@@ -189,7 +189,7 @@ def test_only_a_terminal_gets_a_progress_bar(desk):
     errors_to(terminal)
     os.close(terminal)
     shown = b""
-    with open(screen, "rb", buffering=0) as output, contextlib.suppress(OSError):  # at its end
+    with os.fdopen(screen, "rb", buffering=0) as output, contextlib.suppress(OSError):  # at its end
         while piece := output.read(4096):
             shown += piece
     assert b"\rLoading   [" in shown

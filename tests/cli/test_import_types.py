@@ -2,6 +2,7 @@
 
 import io
 import random
+import re
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
@@ -31,6 +32,9 @@ COLUMNS = {
     "huge": (["1" * 40 + ".5", "0.25"], "numeric", SAME),
     "measured": (["0.30000000000000004", "1e-300"], "double precision", SAME),
     "accounts": (["$1,234.50", "($7.00)"], "numeric(18,2)", ["1234.50", "-7.00"]),
+    "from_pandas": (["12.0", "-3.0"], "bigint", ["12", "-3"]),
+    "tenths": (["12.0", "0.1"], "numeric(18,1)", SAME),
+    "round_amounts": (["12.00", "3.00"], "numeric(18,2)", SAME),
     "missing": (["N/A", "5"], "bigint", [None, "5"]),
     "flags": (["TRUE", "false"], "boolean", ["t", "f"]),
     "keys": ([UUID.upper(), ""], "uuid", [UUID, None]),
@@ -58,9 +62,13 @@ def test_each_column_gets_a_type_that_loses_nothing(desk):
 @pytest.mark.parametrize("flags", [[], ["--type", "tag=point"]], ids=["binary", "text"])
 def test_random_values_arrive_as_postgresql_reads_them(desk, flags):
     draw = random.Random(8)
+
+    def whole(bits):
+        return draw.randrange(-(2**bits), 2**bits) >> draw.randrange(bits)
+
     lines = [
-        f"{draw.randint(-(2**63), 2**63 - 1) >> draw.randrange(64)},"
-        f"{Decimal(draw.randint(-(10**20), 10**20) >> draw.randrange(66)).scaleb(-draw.randrange(9)):f},"
+        f"{whole(63)},"
+        f"{Decimal(whole(70)).scaleb(-draw.randrange(9)):f},"
         f"{draw.random() * 10.0 ** draw.randint(-200, 200)!r},"
         f"{date.min + timedelta(days=draw.randrange(3_650_000))},"
         f"{datetime.min + timedelta(microseconds=draw.randrange(3 * 10**17))},"
@@ -135,15 +143,24 @@ def test_another_column_settles_the_order_unless_they_disagree(desk):
         ("a,1\nb,2\n", "--no-header", [("a", "1"), ("b", "2")]),
         ("k,n\na,1\nb,2\nTotal,3\n", "--footer-rows 1", [("a", "1"), ("b", "2")]),
         ("t,n\ns,kg\n1,2\n3,4\n", "--data-row 3", [("1", "2"), ("3", "4")]),
+        ("t,n\n-,$\n1,2\n3,4\n", "--data-row 3", [("1", "2"), ("3", "4")]),
         ("k,n\na,1\nb\nc,3\n", "--ragged", [("a", "1"), ("b", None), ("c", "3")]),
         ('k,n\n"a,1\nb,2\n', "--quote none", [('"a', "1"), ("b", "2")]),
-        ("k,n\nМосква,1\n".encode("cp1251"), "--encoding windows-1251", [("Москва", "1")]),
+        ("k,n\nЖилищ,1\n".encode("cp1251"), "--encoding windows-1251", [("Жилищ", "1")]),
     ],
 )
 def test_a_doubtful_layout_stops_and_names_the_flag(desk, content, flag, rows):
     name = desk.save("data.csv", content)
     assert flag in desk.refusal(name)
     assert desk.load(name, *flag.split()).rows == rows
+
+
+def test_the_report_names_a_flag_for_what_may_be_something_else(desk):
+    name = desk.save("data.jsonl", '{"id": "12", "due_date": 45355, "total": 45355}')
+    report = desk.load(name).report
+    flags = re.findall(r"(--\w+) (\S+)", report)
+    assert flags == [("--type", "id=bigint"), ("--epoch", "due_date=excel")]
+    assert desk.load(name, *map("=".join, flags)).rows == [("12", "2024-03-04", "45355")]
 
 
 def test_flags_override_guesses(desk):
@@ -195,6 +212,14 @@ def test_a_workbook_is_read_as_it_shows(desk):
         sheet.write_rich_string("E2", "x ", book.add_format({"bold": True}), "<y>")
     table = desk.load(desk.save("book.xlsx", content.getvalue()))
     assert table.rows == [("00501", "3.3", "ab", "13:30:00", "x <y>")]
+
+
+def test_a_sheets_other_column_settles_the_decimal_mark(desk):
+    with xlsxwriter.Workbook(desk.folder / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("A1", ["price", "1.234,5", "2,5"])
+        sheet.write_column("B1", ["count", "1.200", 7])
+    assert desk.load("book.xlsx").rows == [("1234.5", "1200"), ("2.5", "7")]
 
 
 def test_one_of_several_sheets_must_be_chosen(desk):

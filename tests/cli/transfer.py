@@ -38,6 +38,9 @@ class Desk:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return name
 
+    def files(self):
+        return sorted(path.name for path in self.folder.iterdir())
+
     def command(self, subcommand, *arguments):
         return [program("tarn"), subcommand, "-d", self.conninfo, *arguments]
 

@@ -11,7 +11,8 @@ namespace {
 // Wider than the values need, so that later files fit too. It costs no space in Parquet.
 std::string number_type(const NumberShape& shape) {
   constexpr int kMostDecimalsOfAmounts = 12;
-  if (shape.scale == 0 && shape.fits_bigint && !shape.has_nan && !shape.has_infinity) {
+  // pandas writes 12.0 in a column of whole numbers that has a gap; 12.00 is an amount.
+  if (shape.scale <= 1 && shape.fits_bigint && !shape.has_nan && !shape.has_infinity) {
     return "bigint";
   }
   const int digits = shape.integer_digits + shape.scale;
@@ -51,7 +52,9 @@ void NumberShape::add(const Number& number) {
   has_infinity |= number.form == Number::Form::Infinite;
   integer_digits = std::max(integer_digits, number.integer_digits());
   scale = std::max(scale, number.scale);
-  if (number.integer_digits() > kMaxNarrowDigits && !number.to_integer()) fits_bigint = false;
+  if (fits_bigint && (number.scale > 0 || number.integer_digits() > kMaxNarrowDigits)) {
+    fits_bigint = number.to_integer().has_value();
+  }
   fits_double = fits_double && number.survives_as_double();
 }
 

@@ -34,6 +34,17 @@ std::optional<ColumnType> common_type(const ColumnType& one, const ColumnType& o
   return std::nullopt;
 }
 
+// The unit in which numbers of this size would be recent times, if the name speaks of times.
+std::string_view likely_epoch(const std::string& name, const Evidence& evidence) {
+  const auto is_in_name = [&](const char* word) { return ('_' + name + '_').contains(word); };
+  if (std::ranges::none_of(std::array{"_date_", "_day_", "time_", "_timestamp_", "_ts_", "_at_"},
+                           is_in_name)) {
+    return "";
+  }
+  const int digits = evidence.numbers.integer_digits;
+  return digits == 5 ? "excel" : digits == 10 ? "s" : digits == 13 ? "ms" : "";
+}
+
 // What all files say of a column.
 struct Testimony {
   Evidence evidence;
@@ -186,6 +197,13 @@ class Planner {
     } else if (evidence.code &&
                evidence[ValueKind::Number].count > evidence[ValueKind::Text].count) {
       column.notes.push_back(fmt("codes such as {}", evidence.code->excerpt));
+    } else if (inferred.type.is_number()) {
+      if (const std::string_view unit = likely_epoch(column.name, evidence); !unit.empty()) {
+        column.notes.push_back(fmt("if these are times, pass --epoch {}={}", column.name, unit));
+      }
+    } else if (evidence.has_only_digit_strings && evidence[ValueKind::Number].count > 0) {
+      column.notes.push_back(
+          fmt("the file holds its digits as text; for numbers pass --type {}=bigint", column.name));
     }
     if (inferred.type.has_date() && evidence.zoned && evidence.unzoned &&
         !options_.has_given_zone) {

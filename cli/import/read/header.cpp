@@ -138,7 +138,7 @@ bool starts_with_labels(std::span<const SampleRow> body) {
   const std::vector<Look> columns = looks_of_columns(body.subspan(1));
   const RowShape first(body.front(), columns);
   if (columns.size() < 2 || first.values > 0 || first.labels == 0) return false;
-  if (first.labels == 1 && first.filled > 1) return false;  // one odd value in a row of data
+  if (first.labels == 1 && first.words > 1) return false;  // one odd value in a row of data
   return std::ranges::none_of(body.subspan(1, body.size() / 2), [&](const SampleRow& row) {
     return RowShape(row, columns).labels > 0;
   });

@@ -48,6 +48,9 @@ class SheetRows : public RowSource, XmlHandler {
     return found;
   }
 
+  // A number that is held as text is often one that the program's locale could not read.
+  [[nodiscard]] bool may_have_decimal_commas() const override { return true; }
+
  private:
   struct SheetCell {
     size_t column = 0;
