@@ -10,6 +10,7 @@ from bench import (
     files,
     growth,
     hooks,
+    importing,
     metastore,
     nodes,
     s3,
@@ -35,6 +36,7 @@ PARTS: dict[str, tuple[Callable[[Server, Options], bool], str]] = {
     "hooks": (hooks.report, "postgres"),
     "tables": (tables.report, tables.KEYED),
     "metastore": (metastore.report, "postgres"),
+    "import": (importing.report, importing.DATABASE),
     "catalog": (catalog.report, catalog.DATABASE),
 }
 

@@ -18,6 +18,7 @@ PARTS = {
     "hooks": "heap tables with Tarn and without",
     "tables": "inserts, changes and keys",
     "metastore": "maintenance and loading",
+    "import": "tarn import against \\copy",
     "catalog": "the data catalog",
 }
 
@@ -32,6 +33,7 @@ class Options:
     tables: int
     events: int
     files: int
+    csv_size: int
     runs: int
     threads: int
     memory_limit: int
@@ -87,6 +89,7 @@ def parse() -> Options:
     add("--tables", type=positive, default=10_000, help="in the catalog (default: 10000)")
     add("--events", type=positive, default=3_000_000, help="of web analytics (default: 3000000)")
     add("--files", type=positive, default=10_000, help="in one table, 100 or more (default: 10000)")
+    add("--csv-size", type=positive, default=1024, metavar="MB", help="to import (default: 1024)")
     add("--runs", type=positive, default=3, help="timed runs of each query (default: 3)")
     add(
         "--threads",
