@@ -4,6 +4,7 @@ The tables are all named cpu: the chronotable in schema public, the plain table 
 chronotable with the first tenth of the time in tenth.
 """
 
+import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,7 @@ from bench.options import Options
 from bench.query_file import read_queries
 from bench.results import TARGET_HEADER, check_target, least_target, milliseconds, ratio_target
 from tools import catalog
-from tools.client import Client, quote
+from tools.client import Answer, Client, quote
 from tools.report import megabytes, print_table, step
 from tools.server import Server
 
@@ -27,6 +28,7 @@ MAX_INDEX_RATIO = 0.01  # next to nothing
 MIN_COPY_RATE = 0.7
 MAX_REFRESH_RATIO = 1.2  # the same, within the noise between two runs
 REFRESHES_PER_RUN = 5  # each takes milliseconds
+LEAST_SECONDS_PER_RUN = 0.1  # one run of a shorter query mostly measures the scheduler
 
 START = "timestamptz '2026-01-01 00:00+00'"
 READINGS_PER_DAY = 8640
@@ -176,12 +178,15 @@ def _tier(client: Client, days: int) -> Rows:
 
 
 def _run(client: Client, heap: Client, title: str, sql: str, runs: int) -> Query:
-    """Runs a query on each table: once to warm it, then against the clock."""
     in_engine = client.explain(sql).ran_in_engine
-    answer, seconds = client.best_of(runs, sql)
-    heap.execute(_without_tarn(sql))
-    expected, heap_seconds = heap.best_of(runs, _without_tarn(sql))
+    answer, seconds = _best_warm(client, sql, runs)
+    expected, heap_seconds = _best_warm(heap, _without_tarn(sql), runs)
     return Query(title, seconds, heap_seconds, in_engine, answer.rows == expected.rows)
+
+
+def _best_warm(client: Client, sql: str, runs: int) -> tuple[Answer, float]:
+    _, seconds = client.best_of(1, sql)
+    return client.best_of(runs * math.ceil(LEAST_SECONDS_PER_RUN / seconds), sql)
 
 
 def _refresh(client: Client, options: Options) -> tuple[list[str], bool]:
