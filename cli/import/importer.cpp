@@ -115,7 +115,7 @@ class Importer {
   // Returns the number of good rows.
   int64_t encode(size_t file, std::string_view stage,
                  const std::function<void(std::string_view)>& send) {
-    constexpr size_t kMessageBytes = size_t{64} << 10U;
+    constexpr size_t kMessageBytes = size_t{256} << 10U;
     int64_t rows = 0;
     read(file, stage, true, [&](Reader& reader, const Listener& listener) {
       Encoder encoder(reader, plan_, file, Nulls(request_.nulls), listener);

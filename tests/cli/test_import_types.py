@@ -26,6 +26,7 @@ COLUMNS = {
     "initials": (["T", "F"], "text", SAME),
     "currencies": (["$5", "€6"], "text", SAME),
     "no_such_day": (["2023-02-29", "2023-02-28"], "text", SAME),
+    "no_such_hour": (["2023-02-28 25:00:00", "2023-02-28 10:00:00"], "text", SAME),
     "limits": (["9223372036854775807", "-9223372036854775808"], "bigint", SAME),
     "beyond": (["9223372036854775808", "1"], "numeric(38,0)", SAME),
     "long_amounts": (["12345678901234567.89", "0.10"], "numeric(38,2)", SAME),
@@ -85,13 +86,19 @@ def test_random_values_arrive_as_postgresql_reads_them(desk, flags):
     assert table.rows == desk.read(twin).rows
 
 
+def test_a_space_at_the_end_of_the_readers_buffer_is_not_trimmed(desk):
+    table = desk.load_text("text\n" + "a                       b\n" * 11_000)
+    assert set(table.rows) == {("a                       b",)}
+    assert "spaces" not in table.report
+
+
 def test_the_last_row_counts_as_much_as_the_first(desk):
-    content = "code,amount,day,remark,city\n" + "12,5,03/04/2024,7,Bern\n" * 40_000
+    content = "code,amount,day,remark,city\n" + "12,5,03/04/2024,7,Bern\n" * 80_000
     table = desk.load_text((content + "012,5.25,03/13/2024,soon,Zürich\n").encode("cp1252"))
     assert list(table.types.values()) == ["text", "numeric(18,2)", "date", "text", "text"]
     assert table.rows[0] == ("12", "5.00", "2024-03-04", "7", "Bern")
     assert table.rows[-1] == ("012", "5.25", "2024-03-13", "soon", "Zürich")
-    assert 'not bigint, since line 40002 has "soon"' in table.report
+    assert 'not bigint, since line 80002 has "soon"' in table.report
 
 
 @pytest.mark.parametrize(

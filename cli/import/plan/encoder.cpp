@@ -21,10 +21,11 @@ bool Encoder::add_row(CopyWriter& out) {
 }
 
 bool Encoder::convert(CopyWriter& out) {
+  static constexpr Cell kAbsent;
   out.begin_row();
   for (size_t i = 0; i < mappings_.size(); ++i) {
     const size_t field = mappings_[i].field;
-    const Cell cell = field < record_.cells.size() ? record_.cells[field] : Cell{};
+    const Cell& cell = field < record_.cells.size() ? record_.cells[field] : kAbsent;
     if (converters_[i].add(cell, out)) continue;
     out.cancel_row();
     record_.fault = {field, std::string(cell.text), converters_[i].objection()};

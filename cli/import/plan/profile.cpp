@@ -2,13 +2,15 @@
 
 namespace tarn::cli::importing {
 
-void Profile::add(Cell cell, int64_t line) {
+void Profile::add(const Cell& cell, int64_t line) {
   has_bare_cells_ |= cell.origin == Origin::Bare;
   text_ = trim(cell.text);
   line_ = line;
   if (text_.empty() || nulls_.is_given(cell.text)) return;
   has_values_ = true;
   if (cell.origin == Origin::Json) return count(ValueKind::Json);
+  // A date is no number, and this spares it both attempts.
+  if (text_.size() > 5 && text_[4] == '-' && add_moment()) return;
   if (add_number(cell.origin)) return count(ValueKind::Number);
   if (nulls_.is_marker(text_)) {
     if (evidence_.markers++ == 0) evidence_.first_marker = excerpt(text_);

@@ -39,7 +39,7 @@ class Profile {
  public:
   Profile(size_t file, Nulls nulls) : file_(file), nulls_(nulls) {}
 
-  void add(Cell cell, int64_t line);
+  void add(const Cell& cell, int64_t line);
 
   [[nodiscard]] bool has_values() const { return has_values_; }
   [[nodiscard]] bool has_empty_strings() const { return has_bare_cells_; }

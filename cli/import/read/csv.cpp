@@ -1,5 +1,8 @@
 #include "import/read/csv.h"
 
+#include <bit>
+
+#include "base/bytes.h"
 #include "base/format.h"
 #include "import/values/words.h"
 
@@ -8,10 +11,24 @@ namespace {
 
 bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 
+// Eight bytes at a time, which the window's padding allows. The text ends in a line feed.
+const char* end_of_bare(const char* at, char separator) {
+  static_assert(std::endian::native == std::endian::little);
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  for (;; at += sizeof kOnes) {
+    const auto word = load<uint64_t>(at);
+    const auto matches = [&](uint8_t c) {  // the lowest bit that is set marks the first
+      const uint64_t differences = word ^ (kOnes * c);
+      return (differences - kOnes) & ~differences & (kOnes << 7U);
+    };
+    const uint64_t ends = matches(separator) | matches('\n') | matches('\r');
+    if (ends != 0) return at + (std::countr_zero(ends) / 8);
+  }
+}
+
 }  // namespace
 
 CsvSplitter::CsvSplitter(ByteStream& text, Dialect dialect) : window_(text), dialect_(dialect) {
-  for (const uint8_t c : {dialect.separator, '\n', '\r'}) ends_bare_[c] = true;
   for (const uint8_t c : {dialect.quote, '\n', '\r'}) matters_in_quotes_[c] = true;
   matters_in_quotes_['\\'] = dialect.has_backslashes;
 }
@@ -36,6 +53,7 @@ bool CsvSplitter::split(std::string_view text, Record& record) {
   record.fault.reset();
   escaped_.clear();
   inner_breaks_ = 0;
+  is_trimmed_ = false;
   end_ = text.end();
   const char* at = text.begin();
   for (;; ++at) {
@@ -63,18 +81,18 @@ bool CsvSplitter::split(std::string_view text, Record& record) {
                                     : at + 1 < end_ && at[1] == '\n' ? "\r\n"
                                                                      : "\r";
   if (line_end_.empty()) line_end_ = line_end;
+  has_trimmed_ |= is_trimmed_;
   record.raw = {text.begin(), at};
   record.line = std::exchange(line_, line_ + 1 + inner_breaks_);
   window_.consume(record.raw.size() + line_end.size());
   return true;
 }
 
-void CsvSplitter::read_bare(const char*& at, Record& record) {
-  const char* end = at;
-  while (!ends_bare_[static_cast<uint8_t>(*end)]) ++end;
+inline void CsvSplitter::read_bare(const char*& at, Record& record) {
+  const char* end = end_of_bare(at, dialect_.separator);
   const std::string_view whole(std::exchange(at, end), end);
   const std::string_view text = dialect_.keeps_spaces ? whole : trim(whole);
-  has_trimmed_ |= text.size() != whole.size();
+  is_trimmed_ |= text.size() != whole.size();
   // ="007" is how a file keeps Excel from making a number of a code.
   if (text.starts_with("=\"") && text.find('"', 2) == text.size() - 1 && dialect_.quote == '"') {
     record.cells.emplace_back(text.substr(2, text.size() - 3), Origin::Text);
@@ -103,7 +121,7 @@ CsvSplitter::Outcome CsvSplitter::read_quoted(const char*& at, Record& record) {
   }
   at = end + 1;
   while (*at == ' ' && dialect_.separator != ' ') ++at;
-  if (!ends_bare_[static_cast<uint8_t>(*at)]) return Outcome::Malformed;
+  if (*at != dialect_.separator && !is_line_end(*at)) return Outcome::Malformed;
   if (is_escaped) escaped_.push_back(record.cells.size());
   record.cells.emplace_back(std::string_view(start, end), Origin::Quoted);
   inner_breaks_ += breaks;

@@ -39,7 +39,6 @@ class CsvSplitter {
 
   Window window_;
   Dialect dialect_;
-  std::array<bool, 256> ends_bare_{};
   std::array<bool, 256> matters_in_quotes_{};
   int64_t line_ = 1;
   std::string_view line_end_;  // of the first row
@@ -48,6 +47,7 @@ class CsvSplitter {
   // Of the row being split:
   const char* end_ = nullptr;
   bool is_last_ = false;
+  bool is_trimmed_ = false;
   int64_t inner_breaks_ = 0;
   std::vector<size_t> escaped_;
   std::string unescaped_;

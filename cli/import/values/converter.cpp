@@ -7,7 +7,7 @@
 
 namespace tarn::cli::importing {
 
-bool Converter::add(Cell cell, CopyWriter& out) {
+bool Converter::add(const Cell& cell, CopyWriter& out) {
   if (cell.origin == Origin::Absent || nulls_.is_given(cell.text)) return add_null(out);
   if (type_.family == Family::Text) return add_text(cell, out);
   if (type_.family == Family::Json || type_.family == Family::Jsonb) return add_json(cell, out);
@@ -28,7 +28,7 @@ bool Converter::add_null(CopyWriter& out) {
   return true;
 }
 
-bool Converter::add_typed(Cell cell, CopyWriter& out) {
+bool Converter::add_typed(const Cell& cell, CopyWriter& out) {
   if (type_.is_number()) return add_number(cell, out);
   if (type_.family == Family::Boolean) {
     const std::optional<bool> value = parse_boolean(cell.text);
@@ -43,7 +43,7 @@ bool Converter::add_typed(Cell cell, CopyWriter& out) {
   return add_moment(cell, out);
 }
 
-bool Converter::add_text(Cell cell, CopyWriter& out) {
+bool Converter::add_text(const Cell& cell, CopyWriter& out) {
   if (cell.is_empty() && (cell.origin == Origin::Bare ||
                           (cell.origin == Origin::Quoted && !notation_.has_empty_strings))) {
     return add_null(out);
@@ -59,7 +59,7 @@ bool Converter::add_text(Cell cell, CopyWriter& out) {
   return true;
 }
 
-bool Converter::add_json(Cell cell, CopyWriter& out) {
+bool Converter::add_json(const Cell& cell, CopyWriter& out) {
   if (cell.text.contains('\0')) return object("has a zero byte, which text cannot hold");
   // JSON has no word for these, though some programs write them.
   const bool is_special = cell.origin == Origin::Number && is_letter(cell.text.back());
@@ -74,7 +74,7 @@ bool Converter::add_json(Cell cell, CopyWriter& out) {
   return true;
 }
 
-bool Converter::read_number(Cell cell) {
+bool Converter::read_number(const Cell& cell) {
   const DecimalMark mark = cell.origin == Origin::Number ? DecimalMark::Point : notation_.mark;
   if (parse_number(cell.text, mark, number_)) return true;
   const bool has_point = mark == DecimalMark::Point;
@@ -84,7 +84,7 @@ bool Converter::read_number(Cell cell) {
   return object(fmt("is not a number with a decimal {}", has_point ? "point" : "comma"));
 }
 
-bool Converter::add_number(Cell cell, CopyWriter& out) {
+bool Converter::add_number(const Cell& cell, CopyWriter& out) {
   if (!read_number(cell)) return false;
   if (!number_.currency.empty() && number_.currency != notation_.currency) {
     return object("is in another currency than the column's first amount");
@@ -142,7 +142,7 @@ bool Converter::add_numeric(CopyWriter& out) {
   return true;
 }
 
-bool Converter::add_moment(Cell cell, CopyWriter& out) {
+bool Converter::add_moment(const Cell& cell, CopyWriter& out) {
   const bool is_time = type_.family == Family::Time;
   Moment moment;
   if (notation_.epoch && read_number(cell)) {

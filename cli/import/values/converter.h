@@ -44,7 +44,7 @@ class Converter {
       : type_(std::move(type)), is_required_(is_required), notation_(notation), nulls_(nulls) {}
 
   // Adds one field, or returns false and leaves the reason in objection().
-  [[nodiscard]] bool add(Cell cell, CopyWriter& out);
+  [[nodiscard]] bool add(const Cell& cell, CopyWriter& out);
 
   // A predicate of the value, such as "is not a date".
   [[nodiscard]] const std::string& objection() const { return objection_; }
@@ -52,15 +52,15 @@ class Converter {
  private:
   bool object(std::string why);
   bool add_null(CopyWriter& out);
-  bool add_typed(Cell cell, CopyWriter& out);
-  bool add_text(Cell cell, CopyWriter& out);
-  bool add_json(Cell cell, CopyWriter& out);
-  bool add_number(Cell cell, CopyWriter& out);
+  bool add_typed(const Cell& cell, CopyWriter& out);
+  bool add_text(const Cell& cell, CopyWriter& out);
+  bool add_json(const Cell& cell, CopyWriter& out);
+  bool add_number(const Cell& cell, CopyWriter& out);
   bool add_integer(size_t width, CopyWriter& out);
   bool add_numeric(CopyWriter& out);
-  bool add_moment(Cell cell, CopyWriter& out);
+  bool add_moment(const Cell& cell, CopyWriter& out);
   bool add_dated(const Moment& moment, CopyWriter& out);
-  bool read_number(Cell cell);
+  bool read_number(const Cell& cell);
 
   ColumnType type_;
   bool is_required_;

@@ -253,6 +253,28 @@ class MomentParser {
   Moment& moment_;
 };
 
+// Most are written as 2024-03-04, perhaps with 09:05:00. This reads them as MomentParser would.
+bool parse_iso(std::string_view text, Moment& moment) {
+  const bool has_time = text.size() == 19;
+  if ((text.size() != 10 && !has_time) || text[4] != '-' || text[7] != '-') return false;
+  bool fits =
+      !has_time || ((text[10] == ' ' || text[10] == 'T') && text[13] == ':' && text[16] == ':');
+  const auto two_digits = [&](size_t at, int most) {
+    const int value = ((text[at] - '0') * 10) + (text[at + 1] - '0');
+    fits &= is_digit(text[at]) && is_digit(text[at + 1]) && value <= most;
+    return value;
+  };
+  moment = {.date = Moment::Date::Certain,
+            .parts = {(two_digits(0, 99) * 100) + two_digits(2, 99), two_digits(5, 12),
+                      two_digits(8, 31)},
+            .has_time = has_time};
+  if (has_time) {
+    moment.micros = ((two_digits(11, 23) * 3600) + (two_digits(14, 59) * 60) + two_digits(17, 59)) *
+                    kMicrosPerSecond;
+  }
+  return fits && moment.parts[0] > 0;
+}
+
 std::optional<int64_t> excel_micros(const Number& count, Epoch epoch) {
   constexpr double kMillisPerDay = 86'400'000;
   constexpr double kYear10000 = 2'958'466;
@@ -289,7 +311,7 @@ std::optional<int64_t> Moment::days(DateOrder order) const {
 }
 
 bool parse_moment(std::string_view text, Moment& moment) {
-  return MomentParser(text, moment).parse();
+  return parse_iso(text, moment) || MomentParser(text, moment).parse();
 }
 
 std::optional<Moment> moment_of(const Number& count, Epoch epoch) {

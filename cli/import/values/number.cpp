@@ -3,6 +3,7 @@
 #include <charconv>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "import/values/words.h"
 
@@ -187,6 +188,30 @@ class NumberParser {
   bool is_bracket_open_ = false;
 };
 
+// Most numbers are just digits, perhaps around a mark. This reads them as NumberParser would.
+bool parse_unsigned(std::string_view text, char mark, Number& number) {
+  if (text.empty() || text.size() > Number::kMostDigits || !is_digit(text.front())) return false;
+  int length = 0;
+  size_t mark_at = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (is_digit(text[i])) {
+      number.buffer[length] = text[i];
+      length += length > 0 || text[i] != '0' ? 1 : 0;
+    } else if (text[i] != mark || std::exchange(mark_at, i) != 0 || i + 1 == text.size()) {
+      return false;
+    }
+  }
+  number.form = Number::Form::Finite;
+  number.is_negative = false;
+  number.has_mark = mark_at != 0;
+  number.is_plain = mark_at == 0;
+  number.is_code = text[0] == '0' && text.size() > 1 && mark_at != 1;
+  number.scale = mark_at == 0 ? 0 : static_cast<int>(text.size() - mark_at - 1);
+  number.length = length;
+  number.currency = {};
+  return true;
+}
+
 using NumberText = std::array<char, Number::kMostDigits + 16>;
 
 std::string_view print_finite(const Number& number, NumberText& text) {
@@ -259,7 +284,8 @@ std::string Number::to_text() const {
 }
 
 bool parse_number(std::string_view text, DecimalMark mark, Number& number) {
-  return NumberParser(text, mark, number).parse();
+  return parse_unsigned(text, mark == DecimalMark::Point ? '.' : ',', number) ||
+         NumberParser(text, mark, number).parse();
 }
 
 }  // namespace tarn::cli::importing
