@@ -12,6 +12,7 @@ void Profile::add(const Cell& cell, int64_t line) {
   // A date is no number, and this spares it both attempts.
   if (text_.size() > 5 && text_[4] == '-' && add_moment()) return;
   if (add_number(cell.origin)) return count(ValueKind::Number);
+  if (add_boolean()) return;
   if (nulls_.is_marker(text_)) {
     if (evidence_.markers++ == 0) evidence_.first_marker = excerpt(text_);
     return;
@@ -19,7 +20,7 @@ void Profile::add(const Cell& cell, int64_t line) {
   // The rest could only say more about a column that is text in any case.
   constexpr int64_t kDecisiveLead = 10'000;
   if (text_lead_ > kDecisiveLead && is_letter(text_.front())) return count(ValueKind::Text);
-  if (add_moment() || add_boolean()) return;
+  if (add_moment()) return;
   count(parse_uuid(text_) ? ValueKind::Uuid : ValueKind::Text);
 }
 
@@ -37,7 +38,9 @@ bool Profile::add_number(Origin origin) {
   if (is_certain) {
     evidence_.numbers.add(numbers[0]);
   } else {
-    fits[1] = parse_number(text_, DecimalMark::Comma, numbers[1]);
+    // A point that separates thousands has three digits after it.
+    const bool needs_point = fits[0] && numbers[0].scale != 3 && !text_.contains(',');
+    fits[1] = !needs_point && parse_number(text_, DecimalMark::Comma, numbers[1]);
     if (!fits[0] && !fits[1]) return false;
     marks_.matters = true;
     if (fits[0] && fits[1]) keep(marks_.doubt);

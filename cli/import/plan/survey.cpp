@@ -1,5 +1,6 @@
 #include "import/plan/survey.h"
 
+#include <atomic>
 #include <future>
 
 #include "import/plan/names.h"
@@ -7,14 +8,15 @@
 namespace tarn::cli::importing {
 namespace {
 
-// A copy of some rows, so that one thread can profile them while another reads on.
-class alignas(128) RowBatch {  // no two share a cache line
+// A copy of some rows by column, which two threads can profile while one of them reads on.
+class RowBatch {
  public:
   void add(const Record& record) {
+    if (record.cells.size() > columns_.size()) columns_.resize(record.cells.size());
     // One copy serves all the cells that lie within the row's own text.
     const size_t start = bytes_.size();
     bytes_ += record.raw;
-    for (const Cell& cell : record.cells) {
+    for (auto column = columns_.begin(); const Cell& cell : record.cells) {
       size_t offset = bytes_.size();
       if (!std::less()(cell.text.begin(), record.raw.begin()) &&
           !std::less()(record.raw.end(), cell.text.end())) {
@@ -22,57 +24,87 @@ class alignas(128) RowBatch {  // no two share a cache line
       } else {
         bytes_ += cell.text;
       }
-      cells_.emplace_back(offset, cell.text.size(), cell.origin);
+      (column++)->emplace_back(record.line, offset, cell.text.size(), cell.origin);
     }
-    rows_.emplace_back(record.line, record.cells.size());
+    cells_ += record.cells.size();
   }
 
+  [[nodiscard]] size_t width() const { return columns_.size(); }
   [[nodiscard]] bool is_full() const {
-    constexpr size_t kMostBytes = size_t{4} << 20U;
-    return bytes_.size() + (cells_.size() * sizeof(Place)) + (rows_.size() * sizeof(Row)) >
-           kMostBytes;
+    constexpr size_t kMostBytes = size_t{2} << 20U;
+    return bytes_.size() + (cells_ * sizeof(Place)) > kMostBytes;
   }
 
-  void empty_into(std::vector<Profile>& kept, const Profile& blank) {
-    std::vector<Profile> profiles = std::move(kept);  // away from the other thread's stack
-    const Place* place = cells_.data();
-    for (const Row& row : rows_) {
-      if (row.cells > profiles.size()) profiles.resize(row.cells, blank);
-      for (size_t i = 0; i < row.cells; ++i, ++place) {
-        profiles[i].add({{bytes_.data() + place->offset, place->size}, place->origin}, row.line);
+  // Takes the columns that no other thread has taken, one by one.
+  void profile(std::span<Profile> profiles) {
+    const char* bytes = bytes_.data();
+    for (size_t i = next_column_++; i < columns_.size(); i = next_column_++) {
+      for (const Place& place : columns_[i]) {
+        profiles[i].add({{bytes + place.offset, place.size}, place.origin}, place.line);
       }
     }
-    kept = std::move(profiles);
+  }
+
+  void clear() {
     bytes_.clear();
-    cells_.clear();
-    rows_.clear();
+    for (std::vector<Place>& column : columns_) column.clear();
+    cells_ = next_column_ = 0;
   }
 
  private:
   struct Place {
+    int64_t line;
     size_t offset;
     uint32_t size;
     Origin origin;
   };
-  struct Row {
-    int64_t line;
-    size_t cells;
-  };
 
   std::string bytes_;
-  std::vector<Place> cells_;
-  std::vector<Row> rows_;
+  std::vector<std::vector<Place>> columns_;
+  size_t cells_ = 0;
+  std::atomic<size_t> next_column_ = 0;
+};
+
+class Profiler {
+ public:
+  explicit Profiler(Profile blank) : blank_(std::move(blank)) {}
+
+  void add(const Record& record) {
+    filling_->add(record);
+    if (!filling_->is_full()) return;
+    hand_over();
+    helper_ = std::async(std::launch::async, &RowBatch::profile, handed_, std::span(profiles_));
+  }
+
+  [[nodiscard]] std::vector<Profile> finish(size_t fields) {
+    hand_over();
+    handed_->profile(profiles_);
+    profiles_.resize(fields, blank_);
+    return std::move(profiles_);
+  }
+
+ private:
+  void hand_over() {
+    handed_->profile(profiles_);
+    if (helper_.valid()) helper_.get();
+    handed_->clear();
+    std::swap(filling_, handed_);
+    if (handed_->width() > profiles_.size()) profiles_.resize(handed_->width(), blank_);
+  }
+
+  Profile blank_;
+  std::vector<Profile> profiles_;
+  std::array<RowBatch, 2> batches_;
+  RowBatch* filling_ = &batches_.front();
+  RowBatch* handed_ = &batches_.back();
+  std::future<void> helper_;  // last, since it waits for a thread that uses the others
 };
 
 }  // namespace
 
 FileSurvey survey_file(Reader& reader, size_t file, Nulls nulls, const Listener& listener) {
   FileSurvey survey;
-  const Profile blank(file, nulls);
-  std::vector<Profile> profiles;
-  RowBatch filling;
-  RowBatch handed_over;
-  std::future<void> profiling;  // last, since it waits for a thread that uses the others
+  Profiler profiler(Profile(file, nulls));
   for (Record record; reader.next(record);) {
     if (++survey.rows % kRowsPerProgress == 0) listener.progress(reader.progress());
     if (record.fault) {
@@ -81,17 +113,10 @@ FileSurvey survey_file(Reader& reader, size_t file, Nulls nulls, const Listener&
           record, field < reader.fields().size() ? snake_case(reader.fields()[field].label) : "");
       continue;
     }
-    filling.add(record);
-    if (!filling.is_full()) continue;
-    if (profiling.valid()) profiling.get();
-    std::swap(filling, handed_over);
-    profiling = std::async(std::launch::async, [&] { handed_over.empty_into(profiles, blank); });
+    profiler.add(record);
   }
-  if (profiling.valid()) profiling.get();
-  filling.empty_into(profiles, blank);
   survey.fields = reader.fields();
-  survey.profiles = std::move(profiles);
-  survey.profiles.resize(survey.fields.size(), blank);
+  survey.profiles = profiler.finish(survey.fields.size());
   survey.findings = reader.findings();
   survey.may_have_decimal_commas = reader.may_have_decimal_commas();
   return survey;

@@ -59,14 +59,13 @@ bool CsvSplitter::split(std::string_view text, Record& record) {
   for (;; ++at) {
     const char* first = at;
     while (*first == ' ' && dialect_.separator != ' ') ++first;
-    if (*first != dialect_.quote || dialect_.quote == kNone) {
-      read_bare(at, record);
-    } else if (const Outcome outcome = read_quoted(first, record); outcome == Outcome::Done) {
+    const bool has_quote = *first == dialect_.quote && dialect_.quote != kNone;
+    const Outcome outcome = has_quote ? read_quoted(first, record) : Outcome::Malformed;
+    if (outcome == Outcome::NeedsMore) return false;
+    if (outcome == Outcome::Done) {
       at = first;
-    } else if (outcome == Outcome::NeedsMore) {
-      return false;
-    } else if (dialect_.separator == '\t') {
-      read_bare(at, record);  // most programs write tabs with no quoting at all
+    } else if (!has_quote || dialect_.separator == '\t') {  // most TSV has no quoting at all
+      read_bare(at, record);
     } else {
       const char* start = std::exchange(at, std::find_if(at, end_, is_line_end));
       record.fault = {record.cells.size(), std::string(start, at),

@@ -27,8 +27,9 @@ size_t end_of_value(std::string_view text) {
       ++depth;
     } else if (depth == 0 && i > 0 && std::string_view(",]}\r\n").contains(c)) {
       return i;
-    } else if ((c == '}' || c == ']') && (depth == 0 || --depth == 0)) {
-      return i + 1;
+    } else if (c == '}' || c == ']') {
+      if (depth <= 1) return i + 1;
+      --depth;
     }
   }
   return kNoEnd;
