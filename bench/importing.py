@@ -17,7 +17,7 @@ from tools.server import Server, ServerError, client_environment
 
 DATABASE = "import"
 
-MAX_MEMORY_RATIO = 1.05  # a peak varies by that much from run to run
+MAX_MEMORY_RATIO = 1.05  # room for noise
 BYTES_PER_ROW = 135  # a little under the average
 ORDERS = Path(__file__).with_name("importing.sql")
 DIGEST = "SELECT count(*), sum(hashtextextended(t::text, 0)) FROM {} t"
