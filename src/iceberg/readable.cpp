@@ -2,13 +2,17 @@
 
 namespace tarn::iceberg {
 
+// Iceberg also widens a float, and a decimal from an integer to bytes. But Trino then fails on the
+// footer's bounds, in any query that filters on the column.
 bool reads_as(Type stored, Type column) {
   if (stored == column) return true;
   if (stored.is_integer() && column.is_integer()) return stored.width() < column.width();
   if (stored.is(Kind::Decimal) && column.is(Kind::Decimal)) {
-    return stored.scale == column.scale && stored.precision < column.precision;
+    constexpr int kDigitsInLong = 18;
+    return stored.scale == column.scale && stored.precision < column.precision &&
+           (stored.precision > kDigitsInLong) == (column.precision > kDigitsInLong);
   }
-  return stored.is(Kind::Float32) && column.is(Kind::Float64);
+  return false;
 }
 
 bool is_iceberg_form(const ParquetType& leaf, Type stored) {

@@ -121,6 +121,14 @@ bool Layout::is_outdated(const DataFile& file) const {
   return false;
 }
 
+bool Layout::is_widened(const DataFile& file) const {
+  for (const auto& [column, number] : std::views::zip(columns_->all(), numbers_)) {
+    const auto stored = file.columns.find(number);
+    if (stored != file.columns.end() && stored->second.type != column.codec.type) return true;
+  }
+  return false;
+}
+
 bool Layout::needs_copy(const DataFile& file) const {
   return needs_copies_ || std::ranges::any_of(numbers_, [&](int number) {
            const auto stored = file.columns.find(number);

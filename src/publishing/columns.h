@@ -48,6 +48,7 @@ class Layout {
 
   // Whether the file lacks a default, or has a type that readers do not widen.
   [[nodiscard]] bool is_outdated(const DataFile& file) const;
+  [[nodiscard]] bool is_widened(const DataFile& file) const;
   [[nodiscard]] bool needs_copy(const DataFile& file) const;
 
  private:

@@ -53,9 +53,15 @@ bool has_arrow_schema(const std::string& path) {
   return has_any_row(fmt("SELECT 1 FROM parquet_kv_metadata({}) WHERE key = 'ARROW:schema'", path));
 }
 
+// Trino hashes a value at the column's width, so after a widening they would hide rows.
+bool has_bloom_filters(const std::string& path) {
+  return has_any_row(
+      fmt("SELECT 1 FROM parquet_metadata({}) WHERE bloom_filter_offset IS NOT NULL", path));
+}
+
 }  // namespace
 
-bool admit_outside_file(const DataFile& file, iceberg::NameMapping& mapping) {
+bool admit_outside_file(const DataFile& file, bool is_widened, iceberg::NameMapping& mapping) {
   check_file(file);
   const std::string path = sqlgen::path_literal(file.path);
   const std::vector<Element> elements = read_elements(path);
@@ -73,7 +79,7 @@ bool admit_outside_file(const DataFile& file, iceberg::NameMapping& mapping) {
   }
   if (with_our_ids != elements.size() && without_ids.size() != elements.size()) return false;
   return !has_unusual_pages(path) && !(has_time_zone && has_arrow_schema(path)) &&
-         mapping.try_add(without_ids);
+         !(is_widened && has_bloom_filters(path)) && mapping.try_add(without_ids);
 }
 
 }  // namespace tarn::publishing

@@ -7,6 +7,7 @@
 namespace tarn::publishing {
 
 // Reads the file's footer. If it will do but has no field ids, its names are added to the mapping.
-[[nodiscard]] bool admit_outside_file(const DataFile& file, iceberg::NameMapping& mapping);
+[[nodiscard]] bool admit_outside_file(const DataFile& file, bool is_widened,
+                                      iceberg::NameMapping& mapping);
 
 }  // namespace tarn::publishing

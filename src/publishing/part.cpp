@@ -28,7 +28,8 @@ void remove_ended(const Source& source, const catalog::Part& part, Manifests& ma
 bool must_be_rewritten(const DataFile& file, const Layout& layout, iceberg::NameMapping& mapping) {
   if (layout.is_outdated(file)) return true;
   // A copy is made in memory, and only Tarn's own files are sure to fit.
-  return file.outside_schema && (layout.needs_copy(file) || !admit_outside_file(file, mapping));
+  return file.outside_schema &&
+         (layout.needs_copy(file) || !admit_outside_file(file, layout.is_widened(file), mapping));
 }
 
 // The files that are new to readers, once batches have been flushed and unfit files rewritten.

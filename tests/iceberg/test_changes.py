@@ -75,24 +75,27 @@ def test_files_older_than_a_default_are_rewritten(published):
 def test_widened_columns(published):
     published.commit(
         """CREATE TABLE t (a smallint, b int, c real, d numeric(4,1), e numeric(12,2),
-                           f varchar(3), g int, h numeric(6,2))""",
-        """INSERT INTO t VALUES (-1, -2, 0.1, -3.5, -4.25, 'abc', -5, 6.5),
-                                (1, 2, 2, 3, 4, '', 5, 7)""",
+                           f varchar(3), g int, h numeric(6,2), i numeric(19,2))""",
+        """INSERT INTO t VALUES (-1, -2, 0.1, -3.5, -4.25, 'abc', -5, 6.5, -8),
+                                (1, 2, 2, 3, 4, '', 5, 7, 8)""",
     )
     files = published.own_files()
     widen = "ALTER TABLE t ALTER {} TYPE {}".format
-    wider = {"a": "bigint", "b": "bigint", "c": "float8", "d": "numeric(12,1)", "f": "text"}
-    published.commit(*map(widen, wider, wider.values()), widen("e", "numeric(30,2)"))
+    wider = {"a": "bigint", "b": "bigint", "d": "numeric(12,1)", "f": "text"}
+    published.commit(*map(widen, wider, wider.values()), widen("i", "numeric(38,2)"))
     assert published.data_files() == files
-    for condition in (("b", "=", "-2"), ("c", "<", "1"), ("d", "=", "-3.5"), ("e", "=", "-4.25")):
+    for condition in (("a", "=", "-1"), ("b", "=", "-2"), ("d", "=", "-3.5"), ("i", "=", "-8.00")):
         published.check(condition=condition)
 
-    # Iceberg has no such promotions.
-    for column, type_ in (("g", "numeric(20,0)"), ("h", "numeric")):
+    # Trino cannot filter after the first two, and Iceberg lacks the others.
+    wider = {"c": "float8", "e": "numeric(19,2)", "g": "numeric(20,0)", "h": "numeric"}
+    for column, type_ in wider.items():
         published.commit(widen(column, type_))
         published.assert_no_copies()
         assert published.data_files() != files
         files = published.data_files()
+    for condition in (("c", "<", "1"), ("e", "=", "-4.25")):
+        published.check(condition=condition)
 
 
 def test_hive_partitions_with_odd_values(published, storage):

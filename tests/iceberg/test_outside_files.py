@@ -91,6 +91,14 @@ def test_names_that_have_changed_their_meaning_are_not_mapped_again(published, l
     assert published.data_files() & {first, swapped, renamed} == {first, renamed}
 
 
+def test_bloom_filters_of_a_narrower_type_are_not_published(published, load):
+    file = load(column([1, 5, 9], pa.int32()), bloom_filter_options={"v": {"ndv": 3}})
+    for change, is_kept in (("SELECT", True), ("ALTER TABLE t ALTER v TYPE bigint", False)):
+        published.commit(change)
+        published.check(condition=("v", "=", "5"))
+        assert (file in published.data_files()) == is_kept
+
+
 KEPT = {
     "the table's own ids": (with_ids(1, 2), {}),
     "version 2 pages": (PLAIN, {"data_page_version": "2.0", "compression": "gzip"}),
