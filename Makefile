@@ -16,7 +16,7 @@ CXX_FILES = $(shell find src cli tests/unit -name '*.cpp' -o -name '*.h')
 SHELL_FILES = .ci/run $(wildcard scripts/*.sh)
 
 .PHONY: install package test-install notices
-.PHONY: test-cluster
+.PHONY: test-cluster demo-cluster
 .PHONY: build test lint format demo demo-stop bench clean
 
 build: build/build.ninja
@@ -65,6 +65,9 @@ notices: build/build.ninja
 
 demo: build
 	@$(BIN)/python -m demo
+
+demo-cluster: build .env-trino/.synced
+	@$(BIN)/python -m demo.cluster
 
 demo-stop: .env/.synced
 	@$(BIN)/python -m demo --stop
