@@ -20,8 +20,8 @@ COUNT = "SELECT count(*) FROM {}"
 ONE_FILE = f"SELECT sum(amount) FROM {{}} WHERE id >= {IDS.start} AND id < {IDS.stop}"
 
 
-def report(server: Server, options: Options) -> bool:
-    """Measures and prints. Returns whether all answers were right."""
+def prepare(server: Server, options: Options) -> dict[str, int]:
+    """Loads the two tables unless they are there. Returns how many files each has."""
     files = {"main.many": options.files, "main.few": FEW_FILES}
     size = f"{options.files} files"
     if not workspace.is_loaded(server, DATABASE, size):
@@ -35,7 +35,12 @@ def report(server: Server, options: Options) -> bool:
                 _load(client, table, count)
             client.execute("VACUUM (ANALYZE)")
             workspace.mark_loaded(client, size)
+    return files
 
+
+def report(server: Server, options: Options) -> bool:
+    """Measures and prints. Returns whether all answers were right."""
+    files = prepare(server, options)
     rows, right, one_file = [], True, True
     with server.connect(DATABASE) as client:
         for table, count in files.items():

@@ -12,6 +12,7 @@ PARTS = {
     "timeseries": "server metrics in a chronotable",
     "events": "a wide table of web analytics",
     "files": "a table of many files",
+    "iceberg": "republishing that table, and what each of its files costs",
     "clients": "sixteen clients against two",
     "s3": "TPC-H from S3 on loopback",
     "nodes": "TPC-H on a compute node, against its catalog server",
