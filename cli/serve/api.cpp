@@ -86,6 +86,7 @@ Response Api::handle(Request request) const {
     return dispatch(request);
   } catch (const HttpError& error) {
     Response response = error_response(error.status(), error.what());
+    response.headers.insert(error.headers().begin(), error.headers().end());
     // The challenge opens the browser's dialog, and the page has a form of its own.
     if (error.status() == 401 && !request.headers.contains("x-requested-with")) {
       response.headers["WWW-Authenticate"] = R"(Basic realm="Tarn", charset="UTF-8")";
@@ -162,15 +163,24 @@ db::Connection Api::log_in(const Request& request) const {
   if (colon == std::string::npos) {
     throw HttpError(401, "log in with a PostgreSQL role and its password, by HTTP Basic");
   }
+  const std::string role = login.substr(0, colon);
+  if (const auto wait = throttle_.wait(request.address, role); wait.count() > 0) {
+    const std::string seconds = std::to_string(wait.count());
+    throw HttpError(429, "too many failed logins; try again in " + seconds + " s",
+                    {{"Retry-After", seconds}});
+  }
   try {
-    return login_.connect(login.substr(0, colon), login.substr(colon + 1));
+    return login_.connect(role, login.substr(colon + 1));
   } catch (const db::Error& error) {
     // The cause names hosts and tells roles apart, so it is for the operator only.
     log_failure(request, error.what());
     if (error.sqlstate() == db::kPasswordNotAsked) {
       throw HttpError(401, "PostgreSQL does not check this login's password; see pg_hba.conf");
     }
-    if (error.sqlstate().starts_with("28")) throw HttpError(401, "wrong user name or password");
+    if (error.sqlstate().starts_with("28")) {
+      throttle_.note_failure(request.address, role);
+      throw HttpError(401, "wrong user name or password");
+    }
     if (error.sqlstate() == "42501") throw HttpError(403, "this role may not use the database");
     throw HttpError(503, "cannot connect to the database; see the log of tarn serve");
   }

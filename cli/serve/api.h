@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "db/password_login.h"
+#include "serve/login_throttle.h"
 #include "serve/route.h"
 
 namespace tarn::cli::serve {
@@ -24,6 +25,7 @@ class Api {
   [[nodiscard]] db::Connection log_in(const Request& request) const;
 
   db::PasswordLogin login_;
+  mutable LoginThrottle throttle_;
   std::set<std::string> hosts_;
   std::chrono::seconds timeout_;
   std::vector<Route> routes_;

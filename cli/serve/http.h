@@ -20,7 +20,8 @@ struct Request {
   Fields headers;  // by lower-case name
   std::string body;
   std::string scheme;
-  Fields arguments;  // the decoded segments of the path that the route's {names} stand for
+  std::string address;  // the caller's, or for IPv6 its /64 network
+  Fields arguments;     // the decoded segments of the path that the route's {names} stand for
 
   // "" if there is none.
   [[nodiscard]] std::string header(const std::string& name) const;
@@ -41,13 +42,15 @@ struct Response {
 // Becomes an error response, and rolls the request's transaction back.
 class HttpError : public std::runtime_error {
  public:
-  HttpError(int status, const std::string& message)
-      : std::runtime_error(message), status_(status) {}
+  HttpError(int status, const std::string& message, Fields headers = {})
+      : std::runtime_error(message), status_(status), headers_(std::move(headers)) {}
 
   [[nodiscard]] int status() const { return status_; }
+  [[nodiscard]] const Fields& headers() const { return headers_; }
 
  private:
   int status_;
+  Fields headers_;
 };
 
 [[nodiscard]] Response error_response(int status, const std::string& message);

@@ -19,12 +19,23 @@ using namespace std::chrono_literals;
 constexpr auto kTimeForHeaders = 10s;
 constexpr size_t kWaitingPerConnection = 8;
 
+// One host can have all the addresses of a /64.
+std::string network_of(const std::string& address) {
+  in6_addr binary{};
+  if (inet_pton(AF_INET6, address.c_str(), &binary) != 1 || IN6_IS_ADDR_V4MAPPED(&binary))
+    return address;
+  std::fill(std::begin(binary.s6_addr) + 8, std::end(binary.s6_addr), 0);
+  std::array<char, INET6_ADDRSTRLEN> text{};
+  return inet_ntop(AF_INET6, &binary, text.data(), text.size());
+}
+
 Request request_from(const httplib::Request& from, bool tls) {
   Request request{.method = from.method == "HEAD" ? "GET" : from.method,
                   .path = from.target.substr(0, from.target.find('?')),
                   .query = {from.params.begin(), from.params.end()},
                   .body = from.body,
-                  .scheme = tls ? "https" : "http"};
+                  .scheme = tls ? "https" : "http",
+                  .address = network_of(from.remote_addr)};
   for (const auto& [name, value] : from.headers) {
     // Joined, a repeated Host, Origin or Authorization fails its check.
     const auto [field, is_new] = request.headers.emplace(ascii_lower(name), value);
@@ -109,11 +120,15 @@ class Server final : public httplib::Server {
 
   bool serve(httplib::Stream& stream, Deadline& deadline) {
     bool closed = false;
-    return process_request(stream, "", 0, "", 0, true, closed, [&](httplib::Request& request) {
-      deadline.extend_to(3 * timeout_);  // for the body, the transaction and the answer
-      request.path = "/";                // decoded, it has lost the difference between / and %2F
-      request.ranges.clear();
-    });
+    std::string address;
+    int port = 0;
+    stream.get_remote_ip_and_port(address, port);
+    return process_request(
+        stream, address, port, "", 0, true, closed, [&](httplib::Request& request) {
+          deadline.extend_to(3 * timeout_);  // for the body, the transaction and the answer
+          request.path = "/";  // decoded, it has lost the difference between / and %2F
+          request.ranges.clear();
+        });
   }
 
   std::chrono::seconds timeout_;

@@ -4,6 +4,7 @@ import base64
 import select
 import socket
 import ssl
+import time
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
@@ -54,6 +55,20 @@ def test_the_commands_own_secrets_are_not_lent(site, tmp_path):
     flags = [f"--dbname={site.conninfo} service=own", "--listen=127.0.0.1:0"]
     result = run_tarn("serve", *flags, PGSERVICEFILE=str(services))
     assert (result.returncode, "SCRAM keys" in result.stderr) == (2, True), result
+
+
+def test_failed_logins_are_throttled(site):
+    create_logins(site.admin, "rest_guessed")
+    with serving(site.conninfo) as url:
+        statuses = [Caller(url, "rest_guessed", "wrong").get(TABLES).status for _ in range(15)]
+        assert (statuses[:10], 429 in statuses) == ([401] * 10, True)
+        right = Caller(url, "rest_guessed")
+        assert 1 <= int(right.get(TABLES).headers["Retry-After"]) <= 6
+        Caller(url, "rest_ada").get(TABLES).ok()
+        wait_until(lambda: time.sleep(0.5) or right.get(TABLES).status == 200)
+        # These have no password, and so cost PostgreSQL nothing.
+        statuses = {Caller(url, f"role{n}", "").get(TABLES).status for n in range(200)}
+        assert statuses == {401, 429}
 
 
 def test_a_role_that_postgresql_trusts_is_refused(server, site):
