@@ -31,7 +31,10 @@ std::string as_server_text(const std::string& uri) {
 }
 
 new_files::Destination Folder::reserve(std::string_view prefix, std::string_view suffix) const {
-  return new_files::reserve_in(storage_, name_, fmt("{}{}{}", prefix, pg::new_uuid(), suffix));
+  // pg_basebackup takes paths of up to 99 bytes, and tarn/<database OID>/<UUID>/ can need 53.
+  constexpr size_t kLongestName = 46;
+  const std::string unique = pg::new_uuid().substr(0, kLongestName - prefix.size() - suffix.size());
+  return new_files::reserve_in(storage_, name_, fmt("{}{}{}", prefix, unique, suffix));
 }
 
 std::string Folder::adopt(const catalog::PartKey& part, const std::string& role,

@@ -79,7 +79,8 @@ Destination reserve(Oid table, const std::string& below) {
     return borrowed(borrower->second(below));
   const catalog::Storage storage = catalog::use_storage(catalog::placement_of(table).storage);
   require_ownership(storage);
-  return reserve_in(storage, table_path(table) + below, new_name());
+  // A path of over 99 bytes in the data directory makes every pg_basebackup fail.
+  return reserve_in(storage, table_path(table) + (storage.is_default() ? "" : below), new_name());
 }
 
 Destination reserve_in(const catalog::Storage& storage, const std::string& folder_name,
