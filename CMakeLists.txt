@@ -69,8 +69,9 @@ list(TRANSFORM timeseries_parts PREPEND lakets/)
 set(catalog_parts store names access columns state versions changes labels samples metrics profiles
   tests test_runs usage flush lineage dbt entities search backup wrappers)
 list(TRANSFORM catalog_parts PREPEND openmetadata/)
-set(script_parts access_method catalog catalog_privileges metastore nodes history maintenance
-  secrets setup iceberg ${timeseries_parts} ${catalog_parts} monitoring)
+set(script_parts opening access_method catalog catalog_privileges metastore nodes history maintenance
+  secrets setup iceberg iceberg_backup ${timeseries_parts} ${catalog_parts} monitoring)
+list(APPEND script_parts closing)
 list(TRANSFORM script_parts REPLACE "(.+)" "sql/\\1.sql")
 set(install_script ${CMAKE_BINARY_DIR}/tarn--${PROJECT_VERSION}.sql)
 add_custom_command(OUTPUT ${install_script}

@@ -1,5 +1,3 @@
-\echo Use "CREATE EXTENSION tarn" to load this file. \quit
-
 CREATE SCHEMA axe_catalog;
 CREATE SCHEMA metastore;
 GRANT USAGE ON SCHEMA axe_catalog, metastore TO PUBLIC;

@@ -2,6 +2,10 @@
 -- A row is visible at snapshot S when begin_snapshot <= S and end_snapshot is NULL or above S.
 -- src/catalog/ finds indexes by name.
 
+-- The format of all that Tarn stores for this database: docs/storage-format.md.
+CREATE TABLE axe_catalog.tarn_format (version bigint PRIMARY KEY) USING heap;
+INSERT INTO axe_catalog.tarn_format VALUES (1);
+
 CREATE TABLE axe_catalog.pga_snapshot (
   snapshot_id     bigint PRIMARY KEY,
   snapshot_time   timestamp NOT NULL,  -- UTC; shared by the snapshots of one transaction only

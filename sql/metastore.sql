@@ -109,3 +109,18 @@ CREATE FUNCTION metastore.ownership_sql(relation regclass) RETURNS text
            obj_description(relation, 'pg_class')))
   FROM pg_class c WHERE c.oid = relation $$;
 
+
+-- Of a relation that a superuser has just made for somebody else, whose rows that superuser's
+-- default privileges must not open.
+CREATE FUNCTION metastore.revoke_default_grants(relation regclass) RETURNS void
+  LANGUAGE plpgsql AS $$
+DECLARE
+  grantees text := (
+    SELECT string_agg(DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END, ', ')
+    FROM pg_class, aclexplode(relacl) WHERE oid = relation AND grantee <> relowner);
+BEGIN
+  IF grantees IS NOT NULL THEN
+    EXECUTE format('REVOKE ALL ON %s FROM %s', relation, grantees);
+  END IF;
+END $$;
+REVOKE EXECUTE ON FUNCTION metastore.revoke_default_grants FROM PUBLIC;

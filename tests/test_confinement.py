@@ -200,6 +200,15 @@ def test_folder_does_not_open_the_files_of_tables(store):
     refused(store, LEAVES, "add_files", "t", f"root/{file}")
 
 
+def test_folder_does_not_open_the_files_of_a_publication(store):
+    store.call("publish_iceberg", "diary")
+    (metadata,) = store.place.root.rglob("*.metadata.json")
+    store.call("add_folder", "root", "big", "/")
+    store.call("mgrant", "SELECT", "FOLDER", "root", LOADER)
+    for path in (f"{metadata.parent.name}/", f"{metadata.parent.name}/{metadata.name}"):
+        refused(store, LEAVES, "add_files", "t", f"root/{path}")
+
+
 def test_folder_does_not_open_the_tables_of_a_storage_inside_it(store):
     store.place.make_directory("in/inner")
     uri = f"{store.place.uri}in/inner/"

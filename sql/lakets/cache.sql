@@ -202,8 +202,9 @@ CREATE FUNCTION lakets_internal.disable_lvc(p_table_name text, p_schema_name tex
 -- The cache mixes the rows of all series, so it takes the right to read the whole table.
 CREATE FUNCTION lakets_internal.may_read_all(relation regclass) RETURNS boolean LANGUAGE sql STABLE
   RETURN lakets_internal.run_as(lakets_internal.caller(), format(
-    $$SELECT has_table_privilege(%s::oid, 'SELECT') AND NOT row_security_active(%1$s::oid)$$,
-    relation::oid))::boolean;
+    $$SELECT has_table_privilege(oid, 'SELECT') AND has_schema_privilege(relnamespace, 'USAGE')
+             AND NOT row_security_active(oid) FROM pg_class WHERE oid = %s::oid$$,
+    relation::oid))::boolean IS TRUE;
 
 CREATE FUNCTION lakets_internal.latest_values(p_table_name text, p_schema_name text = 'public')
   RETURNS SETOF record LANGUAGE plpgsql STABLE AS $$

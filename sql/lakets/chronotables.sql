@@ -28,7 +28,7 @@ BEGIN
 END $$;
 
 CREATE FUNCTION lakets_internal.type_of_column(relation regclass, column_name text) RETURNS regtype
-  LANGUAGE plpgsql STABLE AS $$
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   type regtype := (SELECT atttypid FROM pg_catalog.pg_attribute
                    WHERE attrelid = relation AND attname::text = column_name AND attnum > 0

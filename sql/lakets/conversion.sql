@@ -212,6 +212,12 @@ BEGIN
   statements := statements || lakets_internal.hand_over_sequences(original, successor);
   EXECUTE format('DROP TABLE %s', original);
   FOR i IN 1 .. cardinality(statements) LOOP
+    -- They name the table, and the owner's code has run since they were written.
+    IF to_regclass(format('%I.%I', entry.schema_name, entry.table_name)) IS DISTINCT FROM successor
+    THEN
+      RAISE object_not_in_prerequisite_state
+        USING MESSAGE = format('%s was renamed while it became a chronotable', successor);
+    END IF;
     IF are_owners[i] THEN
       PERFORM lakets_internal.run_as(owner, statements[i]);
     ELSE

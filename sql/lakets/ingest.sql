@@ -6,8 +6,8 @@ CREATE FUNCTION lakets.ingest_batch(p_table_name text, p_data jsonb, p_schema_na
   LANGUAGE plpgsql SET TimeZone = 'UTC' SET DateStyle = 'ISO, MDY' AS $$
 DECLARE
   ct lakets_internal.chronotables := lakets_internal.find_chronotable(p_table_name, p_schema_name);
-  keys text[];
-  objects jsonb;
+  keys pg_catalog.text[];
+  objects pg_catalog.jsonb;
   inserted int;
   total int := 0;
 BEGIN

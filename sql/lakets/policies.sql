@@ -99,7 +99,7 @@ CREATE FUNCTION lakets_internal.execute_retention(
 
 CREATE FUNCTION lakets.show_tiering_policy(p_table_name text, p_schema_name text = 'public')
   RETURNS TABLE (policy_id int, after text, enabled boolean, last_run_at timestamptz)
-  LANGUAGE plpgsql STABLE AS $$
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   ct lakets_internal.chronotables := lakets_internal.find_chronotable(p_table_name, p_schema_name);
 BEGIN
@@ -111,7 +111,7 @@ END $$;
 CREATE FUNCTION lakets.show_retention_policy(p_table_name text, p_schema_name text = 'public')
   RETURNS TABLE (policy_id int, policy_type text, drop_after text, tier_after text, enabled boolean,
                  last_run_at timestamptz)
-  LANGUAGE plpgsql STABLE AS $$
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   ct lakets_internal.chronotables := lakets_internal.find_chronotable(p_table_name, p_schema_name);
 BEGIN

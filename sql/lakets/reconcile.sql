@@ -202,10 +202,36 @@ CREATE VIEW lakets_internal.watched (relation) AS
   UNION ALL SELECT unnest(ARRAY[shadow, late_rows]) FROM lakets_internal.mirror
   UNION ALL SELECT relation FROM lakets_internal.cache;
 
+-- The server computes the constants of a partition key as whoever first needs it, and for a chunk
+-- that can be a superuser. Checked after DDL, and before work on chunks, which the owner's code can
+-- ask for in the middle of that DDL.
+CREATE FUNCTION lakets_internal.check_partition_keys() RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  chunk regclass := (
+    SELECT partrelid FROM pg_partitioned_table
+    WHERE partexprs IS NOT NULL
+      AND pg_partition_root(partrelid) IN (SELECT relation FROM lakets_internal.chronotable)
+      AND EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = partrelid
+                  AND refclassid IN ('pg_proc'::regclass, 'pg_operator'::regclass))
+    LIMIT 1);
+BEGIN
+  IF chunk IS NOT NULL THEN
+    RAISE feature_not_supported USING
+      MESSAGE = format('the partition key of chunk %s may use only built-in functions', chunk),
+      HINT = 'Partition it by a column.';
+  END IF;
+END $$;
+
 CREATE FUNCTION lakets_internal._after_ddl() RETURNS event_trigger LANGUAGE plpgsql AS $$
 DECLARE
   touched oid[];
 BEGIN
+  IF TG_EVENT = 'ddl_command_end' THEN
+    PERFORM lakets_internal.run('SELECT lakets_internal.check_partition_keys()', sees_latest => true)
+    WHERE EXISTS (SELECT FROM pg_event_trigger_ddl_commands() JOIN pg_class ON oid = objid
+                  WHERE classid = 'pg_class'::regclass AND relkind = 'p')
+       OR current_setting('transaction_isolation') <> 'read committed';
+  END IF;
   -- The functions of lakets keep the registries themselves.
   IF lakets_internal.is_nested_call() OR NOT EXISTS (TABLE lakets_internal.watched) THEN
     RETURN;

@@ -4,7 +4,7 @@ CREATE FUNCTION lakets_internal.create_query_view(name text, query text) RETURNS
   LANGUAGE c AS 'MODULE_PATHNAME', 'tarn_create_query_view';
 
 CREATE FUNCTION lakets_internal.find_rollup(p_name text) RETURNS lakets_internal.rollups
-  LANGUAGE plpgsql STABLE AS $$
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   r lakets_internal.rollups;
 BEGIN

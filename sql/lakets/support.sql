@@ -21,7 +21,7 @@ CREATE FUNCTION lakets_internal.run(statement text, sees_latest boolean = false)
   RETURN lakets_internal.run_as(quote_ident(current_user)::regrole, statement, 'UTC', sees_latest);
 
 CREATE FUNCTION lakets_internal.require(holds boolean, message text) RETURNS void
-  LANGUAGE plpgsql AS $$
+  LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   IF holds IS NOT TRUE THEN
     RAISE invalid_parameter_value USING MESSAGE = message;
@@ -46,7 +46,8 @@ CREATE FUNCTION lakets_internal.find_relation(schema_name text, table_name text)
       AND n.nspname::text = schema_name AND c.relname::text = table_name);
 
 CREATE FUNCTION lakets_internal.find_chronotable(p_table_name text, p_schema_name text)
-  RETURNS lakets_internal.chronotables LANGUAGE plpgsql STABLE AS $$
+  RETURNS lakets_internal.chronotables
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   ct lakets_internal.chronotables;
 BEGIN
@@ -67,6 +68,7 @@ DECLARE
 BEGIN
   SELECT * INTO STRICT ct FROM lakets_internal.chronotables WHERE id = p_id;
   EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', ct.relation);
+  PERFORM lakets_internal.check_partition_keys();
   SELECT * INTO STRICT ct FROM lakets_internal.chronotables WHERE id = p_id;
   RETURN ct;
 END $$;
@@ -81,7 +83,8 @@ BEGIN
 END $$;
 
 -- A name that is too long is cut, and ends in a hash of the whole.
-CREATE FUNCTION lakets_internal.fitted(wanted text) RETURNS text LANGUAGE plpgsql IMMUTABLE AS $$
+CREATE FUNCTION lakets_internal.fitted(wanted text) RETURNS text
+  LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   kept text := left(wanted, 54);
 BEGIN
@@ -97,7 +100,7 @@ END $$;
 -- A name that is taken gets a number, from `suffix` on.
 CREATE FUNCTION lakets_internal.free_name(schema_name text, wanted text, suffix int = 1)
   RETURNS text
-  LANGUAGE plpgsql AS $$
+  LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   candidate text := lakets_internal.fitted(wanted);
 BEGIN
@@ -111,14 +114,11 @@ END $$;
 CREATE FUNCTION lakets_internal.grantee_sql(role oid) RETURNS text LANGUAGE sql STABLE
   RETURN CASE role WHEN 0 THEN 'PUBLIC' ELSE role::regrole::text END;
 
--- Of a new table or view. The superuser's default privileges must not open somebody else's rows.
+-- Of a new table or view.
 CREATE FUNCTION lakets_internal.hand_over(relation regclass, owner oid) RETURNS void
   LANGUAGE plpgsql AS $$
 BEGIN
-  PERFORM lakets_internal.run(
-    format('REVOKE ALL ON %s FROM %s', relation, lakets_internal.grantee_sql(grantee)))
-  FROM (SELECT DISTINCT grantee FROM pg_class, aclexplode(relacl)
-        WHERE oid = relation AND grantee <> relowner) grantees;
+  PERFORM metastore.revoke_default_grants(relation);
   EXECUTE format('ALTER TABLE %s OWNER TO %s', relation, owner::regrole);
 END $$;
 

@@ -9,7 +9,8 @@ CREATE FUNCTION lakets_internal.forget_marks() RETURNS void
 
 -- For triggers whose condition is all there is to them.
 CREATE FUNCTION lakets_internal.never()
-  RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+  RETURNS trigger
+  LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS 'BEGIN RETURN NULL; END';
 
 -- `kind` is rollup or mirror, and `bucket_sql` has $1 for the row's time. Row triggers reach every
 -- partition by themselves, and these fire under logical replication too.
@@ -20,6 +21,7 @@ DECLARE
   event text;
   versions text[];
 BEGIN
+  PERFORM lakets_internal.check_partition_keys();
   FOR event, versions IN
     VALUES ('insert', '{new}'::text[]), ('update', '{old, new}'), ('delete', '{old}') LOOP
     EXECUTE format(

@@ -22,7 +22,8 @@ BEGIN
   END LOOP;
 END $$;
 
--- Only those that grant nothing are open.
+-- Only those that grant nothing are open. Each pins its search_path: a session resolves the types
+-- of a function's variables once, for its first caller.
 REVOKE EXECUTE ON ALL FUNCTIONS IN SCHEMA lakets_internal FROM PUBLIC;
 DO $$
 BEGIN
@@ -38,7 +39,7 @@ BEGIN
 END $$;
 
 CREATE EVENT TRIGGER lakets_after_ddl ON ddl_command_end
-  WHEN TAG IN ('CREATE TABLE', 'ALTER TABLE', 'ALTER VIEW',
+  WHEN TAG IN ('CREATE TABLE', 'ALTER TABLE', 'ALTER VIEW', 'CREATE SCHEMA',
                'ALTER SCHEMA') EXECUTE FUNCTION lakets._after_ddl();
 CREATE EVENT TRIGGER lakets_after_drop ON sql_drop EXECUTE FUNCTION lakets._after_ddl();
 CREATE EVENT TRIGGER lakets_before_rewrite ON table_rewrite EXECUTE FUNCTION lakets._after_ddl();

@@ -109,10 +109,34 @@ BEGIN
           FROM pg_class WHERE oid = relation);
 END $$;
 
+-- Whether the roles as which a view reads, at any depth, still have their privileges. To try it
+-- would run the view's code.
+CREATE FUNCTION may_read_through(view oid) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN NOT EXISTS (
+    WITH RECURSIVE reads (relation, number, role) AS (
+      SELECT view, 0, caller()
+      UNION
+      SELECT source.oid, refobjsubid, CASE WHEN EXISTS (
+               SELECT FROM pg_options_to_table(v.reloptions)
+               WHERE CASE option_name WHEN 'security_invoker' THEN option_value::boolean END)
+             THEN caller() ELSE v.relowner END
+      FROM reads JOIN pg_class v ON v.oid = relation AND v.relkind = 'v'
+      JOIN pg_rewrite r ON ev_class = v.oid AND rulename = '_RETURN'
+      JOIN pg_depend ON classid = 'pg_rewrite'::regclass AND objid = r.oid
+        AND refclassid = 'pg_class'::regclass AND refobjid <> v.oid
+      JOIN pg_class source ON source.oid = refobjid AND source.relkind IN ('r', 'p', 'f', 'v', 'm'))
+    SELECT FROM reads
+    WHERE NOT CASE WHEN number > 0
+                   THEN has_column_privilege(role, relation, number::smallint, 'SELECT')
+                   ELSE has_any_column_privilege(role, relation, 'SELECT') END);
+END $$;
+
 -- Whose stored profiles and test results the caller shares: everybody's (0), its own, or none.
 CREATE FUNCTION audience_of(e entity) RETURNS oid LANGUAGE sql STABLE RETURN CASE
   WHEN NOT may_select(e) OR has_hidden_rows(e.relation) THEN NULL
-  WHEN is_indirect(e.relation) THEN caller() ELSE 0 END;
+  WHEN NOT is_indirect(e.relation) THEN 0
+              WHEN may_read_through(e.relation) THEN caller() END;
 
 CREATE FUNCTION may_store_findings(e entity) RETURNS boolean LANGUAGE sql STABLE
   RETURN audience_of(e) IS NOT NULL AND may_select_all(e.relation)

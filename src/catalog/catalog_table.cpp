@@ -1,5 +1,10 @@
 #include "catalog/catalog_table.h"
 
+extern "C" {
+#include <commands/extension.h>
+}
+
+#include "base/newer_format.h"
 #include "convert/codec.h"
 #include "pg/memory.h"
 
@@ -16,6 +21,19 @@ Oid find_relation(Oid schema, const char* name) {
 
 Oid find_relation(const char* schema, const char* name) {
   return find_relation(pg::call(get_namespace_oid, schema, true), name);
+}
+
+// Everything that reads, writes or removes a table's rows or files comes by the catalog.
+Oid find_in_known_format(const char* name) {
+  constexpr int64_t kKnownFormat = 1;
+  static bool is_checked = false;
+  if (!is_checked && !creating_extension) {
+    const int64_t format =
+        CatalogTable(kSchema, "tarn_format").one({"tarn_format_pkey"}).number("version");
+    if (format > kKnownFormat) fail_newer_format("this database's lake", format, kKnownFormat);
+    is_checked = true;
+  }
+  return find_relation(kSchema, name);
 }
 
 Oid equality_of(Oid type) {
@@ -145,7 +163,7 @@ bool Row::has(const Cells& cells) const {
 }
 
 CatalogTable::CatalogTable(const char* name, Snapshot snapshot)
-    : relation_(find_relation(kSchema, name), AccessShareLock), snapshot_(snapshot) {}
+    : relation_(find_in_known_format(name), AccessShareLock), snapshot_(snapshot) {}
 
 CatalogTable::CatalogTable(const char* schema, const char* name)
     : relation_(find_relation(schema, name), AccessShareLock), snapshot_(SnapshotSelf) {}

@@ -42,8 +42,9 @@ std::set<int> unique_columns(Relation relation) {
   for (const Oid oid : pg::oids(pg::call(RelationGetIndexList, relation))) {
     const pg::OpenRelation index(oid, AccessShareLock);
     const FormData_pg_index& form = *index->rd_index;
+    // RelationGetIndexPredicate would run the owner's functions, as whoever commits.
     if (form.indisunique && form.indisvalid && form.indnkeyatts == 1 &&
-        pg::call(RelationGetIndexPredicate, index.get()) == NIL) {
+        pg::call(heap_attisnull, index->rd_indextuple, Anum_pg_index_indpred, nullptr)) {
       columns.insert(form.indkey.values[0]);
     }
   }

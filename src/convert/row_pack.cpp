@@ -5,6 +5,7 @@ extern "C" {
 }
 
 #include "base/bytes.h"
+#include "base/newer_format.h"
 #include "convert/numeric.h"
 #include "pg/guard.h"
 
@@ -38,6 +39,8 @@ char width_of(TupleDesc descriptor, int index) {
 }  // namespace
 
 RowPack::RowPack(std::string_view serialized) : memory_(serialized.size()) {
+  if (!serialized.empty() && serialized[0] > kFormat)
+    fail_newer_format("an inlined batch of a lake table", serialized[0], kFormat);
   if (!serialized.starts_with(kFormat)) fail_damaged();
   serialized.remove_prefix(1);
   widths_ = take_counted(serialized);

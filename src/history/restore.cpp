@@ -9,6 +9,7 @@ extern "C" {
 #include "history/past.h"
 #include "history/scan_point.h"
 #include "pg/progress.h"
+#include "pg/scopes.h"
 #include "table/generation.h"
 #include "table/locks.h"
 #include "table/overlays.h"
@@ -42,6 +43,9 @@ class DomainChecks {
 
 // Returns whether any row differed.
 bool restore_rows(Relation relation, int64_t snapshot) {
+  // The table's checks, casts and index expressions are its owner's code.
+  std::optional<pg::AsRole> as_owner;
+  if (GetUserId() != relation->rd_rel->relowner) as_owner.emplace(relation->rd_rel->relowner);
   pg::call(CheckTableNotInUse, relation, "restore_table");
   lock_rows(relation, LockTupleExclusive);
   const pg::FreshSnapshot now;

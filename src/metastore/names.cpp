@@ -99,6 +99,7 @@ Oid find_any_table(const Call& call) {
                         : find_relation(parse_table_name(call.text(0)), true);
   if (!is_in_metastore(table) && pg::call(get_rel_relkind, table) != RELKIND_PARTITIONED_TABLE)
     fail_not_lake(table);
+  require_usage(pg::call(get_rel_namespace, table));  // a regclass can be made from a number
   return table;
 }
 

@@ -124,6 +124,8 @@ void add_table(const Call& call) {
           qualified, names_a_file(source) ? columns_of_file(source) : columns_like(source),
           role_name(GetUserId())));
   const Oid table = pg::call(get_relname_relid, name.name.c_str(), schema_id);
+  if (!pg::call(superuser))
+    execute_as_superuser(fmt("SELECT metastore.revoke_default_grants({}::regclass)", table));
   catalog::set_placement(table, {storage.name, find_keys(table, call.text(3))});
   log_call(call, table);
 }

@@ -6,6 +6,7 @@ extern "C" {
 #include <catalog/pg_proc.h>
 }
 
+#include "pg/scopes.h"
 #include "table/generation.h"
 
 namespace tarn {
@@ -31,6 +32,8 @@ bool calls_users_code(Node* node, void* context) {
 
 IndexEntries::IndexEntries(Relation table)
     : table_(table), executor_(pg::call(CreateExecutorState)), slot_(table->rd_att) {
+  // Opening them computes their constants, and whoever commits need not be who wrote the rows.
+  const pg::AsRole as_owner(table->rd_rel->relowner);
   pg::call([&] {
     target_ = makeNode(ResultRelInfo);
     InitResultRelInfo(target_, table, 0, nullptr, 0);

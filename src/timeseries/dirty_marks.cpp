@@ -59,10 +59,17 @@ void record(const Mark& mark) {
               {"invalidated_at", GetCurrentTransactionStartTimestamp()}});
 }
 
+// Any role can mark any time, and near the ends of time a bucket's bounds overflow at each refresh.
+std::optional<int64_t> bucket_of(NullableDatum argument) {
+  constexpr int64_t kSafeDistance = int64_t{2000} * 365 * USECS_PER_DAY;  // from the year 2000
+  const TimestampTz time = DatumGetTimestampTz(argument.value);
+  if (argument.isnull || (!TIMESTAMP_NOT_FINITE(time) && std::abs(time) > kSafeDistance))
+    return std::nullopt;
+  return time;
+}
+
 Datum mark(const Call& call, bool is_of_mirror) {
-  const NullableDatum bucket = call.info()->args[1];
-  const Mark added{is_of_mirror, DatumGetInt32(call.datum(0)),
-                   bucket.isnull ? std::nullopt : std::optional(DatumGetTimestampTz(bucket.value))};
+  const Mark added{is_of_mirror, DatumGetInt32(call.datum(0)), bucket_of(call.info()->args[1])};
   if (recorded.contains(added)) return BoolGetDatum(false);
   call.require_writable();
   forget_marks_at_every_end();

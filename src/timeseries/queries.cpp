@@ -121,6 +121,11 @@ pg::JsonObject describe_bucketing(const Query* query, const TargetEntry& output,
   const bool takes_the_zone = call.funcid == F_DATE_TRUNC_TEXT_TIMESTAMPTZ;
   if (takes_the_zone)
     parts.emplace_back(pg::call(quote_literal_cstr, pg::current_caller().time_zone.c_str()));
+  // Each $1 in the text is replaced, and sessions differ on what a backslash means.
+  const auto is_plain = [](const std::string& part) {
+    return part == "$1" || part.find_first_of("$\\") == std::string::npos;
+  };
+  if (!std::ranges::all_of(parts, is_plain)) return facts;
   const bool is_zoned =
       takes_the_zone || (parts.size() > 2 && pg::type_of(lthird(arguments)) == TEXTOID);
   const Oid source = pg::nth<RangeTblEntry>(query->rtable, 0)->relid;

@@ -12,6 +12,7 @@ extern "C" {
 }
 
 #include "base/bytes.h"
+#include "base/newer_format.h"
 #include "storage/local_file.h"
 
 namespace tarn::wal {
@@ -32,6 +33,12 @@ struct Record {
   const char* path;
   std::string_view bytes;
 };
+
+// A later format takes a new kind, so that an older standby stops rather than misreads it.
+void require_known_kind(XLogReaderState* reader) {
+  const int kind = XLogRecGetInfo(reader) & XLR_RMGR_INFO_MASK;
+  if (kind > kRemove) fail_newer_format("a WAL record", kind, kRemove);
+}
 
 Record parse(XLogReaderState* reader) {
   const char* data = XLogRecGetData(reader);
@@ -118,7 +125,13 @@ bool try_remove_logged(const std::string& path) noexcept {
 void register_resource_manager() {
   static const RmgrData kManager{
       .rm_name = "tarn",
-      .rm_redo = [](XLogReaderState* reader) { pg::entry([&] { replay(parse(reader)); }); },
+      .rm_redo =
+          [](XLogReaderState* reader) {
+            pg::entry([&] {
+              require_known_kind(reader);
+              replay(parse(reader));
+            });
+          },
       .rm_desc = describe,
       .rm_identify =
           [](uint8 info) { return (info & XLR_RMGR_INFO_MASK) == kRemove ? "REMOVE" : "WRITE"; }};

@@ -124,6 +124,29 @@ def test_a_view_runs_as_the_caller_who_alone_sees_its_profile(om, role):
     assert om.columns("v", "1.x")["who"]["profile"]["maxLength"] == len("postgres")
 
 
+@pytest.mark.parametrize("is_invoker", [True, False])
+def test_a_views_findings_end_with_the_right_to_read_through_it(om, role, is_invoker):
+    reader = role if is_invoker else f"{role}_owner"
+    om.execute(
+        f"""CREATE ROLE {role}_owner; CREATE TABLE base AS SELECT 1 AS a, 2 AS b;
+            CREATE VIEW below WITH (security_invoker = {is_invoker}) AS SELECT a FROM base;
+            CREATE VIEW v AS TABLE below; ALTER VIEW below OWNER TO {role}_owner;
+            GRANT SELECT ON v TO {role}; GRANT SELECT (a) ON base TO {reader}"""
+    )
+    om.call("add_test", "v", "tableRowCountToEqual", {"value": 1})
+
+    def findings():
+        entity = om.entity("v")
+        return "tableProfile" in entity, "results" in entity["tableTests"][0]
+
+    with om.acting_as(role):
+        om.execute("SELECT openmetadata.profile('v'), openmetadata.run_tests('v')")
+        assert findings() == (True, True)
+    om.execute(f"REVOKE SELECT (a) ON base FROM {reader}; GRANT SELECT (b) ON base TO {reader}")
+    with om.acting_as(role):
+        assert findings() == (False, False)
+
+
 def test_sensitive_values_are_masked_for_everybody(om, staff):
     assert "codeword" in om.columns("staff")["doc"]["jsonSchema"]
     om.call("add_tag", "staff", "PII.Sensitive", "pay")
