@@ -16,7 +16,7 @@ CXX_FILES = $(shell find src cli tests/unit -name '*.cpp' -o -name '*.h')
 SHELL_FILES = .ci/run $(wildcard scripts/*.sh)
 
 .PHONY: install package test-install notices
-.PHONY: test-cluster demo-cluster
+.PHONY: test-cluster demo-cluster test-upgrade
 .PHONY: build test lint format demo demo-stop bench clean
 
 build: build/build.ninja
@@ -30,6 +30,11 @@ test: build .env-pyiceberg/.synced
 # The tests of published tables again, read by Trino, and TPC-H. See docs/iceberg.md.
 test-cluster: build .env-pyiceberg/.synced .env-trino/.synced
 	TARN_TEST_READER=trino $(BIN)/python -m pytest tests/iceberg
+
+# Stores data with the commit FROM, and upgrades to the working tree. See docs/backups.md.
+test-upgrade: build .env-pyiceberg/.synced
+	scripts/build-commit.sh "$(FROM)" $(ENV) build/upgrade
+	$(BIN)/python -m pytest tests/upgrade/check_upgrade.py
 
 lint: build/build.ninja
 	$(BIN)/ruff check
