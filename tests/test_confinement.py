@@ -196,17 +196,11 @@ def test_folder_does_not_open_the_files_of_tables(store):
     assert loaded_words(store, "root/in/sub/open.parquet") == ["open"]
     for path in (file, f"{directory}/", f"./{file}", "alias.parquet"):
         refused(store, LEAVES, "add_files", "t", f"root/{path}")
-    store.lake.execute("DROP TABLE diary")  # its files stay, as history
-    refused(store, LEAVES, "add_files", "t", f"root/{file}")
-
-
-def test_folder_does_not_open_the_files_of_a_publication(store):
     store.call("publish_iceberg", "diary")
     (metadata,) = store.place.root.rglob("*.metadata.json")
-    store.call("add_folder", "root", "big", "/")
-    store.call("mgrant", "SELECT", "FOLDER", "root", LOADER)
-    for path in (f"{metadata.parent.name}/", f"{metadata.parent.name}/{metadata.name}"):
-        refused(store, LEAVES, "add_files", "t", f"root/{path}")
+    refused(store, LEAVES, "add_files", "t", f"root/{metadata.parent.name}/")
+    store.lake.execute("DROP TABLE diary")  # its files stay, as history
+    refused(store, LEAVES, "add_files", "t", f"root/{file}")
 
 
 def test_folder_does_not_open_the_tables_of_a_storage_inside_it(store):

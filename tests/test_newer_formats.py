@@ -33,3 +33,9 @@ def test_inlined_batch_in_a_newer_format(twin):
     twin.heap.execute("UPDATE axe_catalog.tarn_inlined_batch SET tuples = set_byte(tuples, 0, 2)")
     failure = assert_fails(twin.connect("lake"), "TABLE t", NOT_SUPPORTED)
     assert "from a newer release of Tarn" in failure.message
+
+
+def test_extension_is_dropped_by_a_session_that_has_not_read_the_format(twin):
+    twin.execute("CREATE TABLE t AS SELECT generate_series(1, 2000) AS a")
+    twin.connect("heap").execute("DROP EXTENSION tarn CASCADE")
+    assert not files_on_disk(twin.heap)
