@@ -40,6 +40,8 @@ Config configure(const Limits& limits, const std::string& spill_folder) {
   set("pin_threads", "off");
   set("temp_directory", spill_folder);
   if (limits.spill_bytes) set("max_temp_directory_size", fmt("{}B", *limits.spill_bytes));
+  // In 1.5.1 these give wrong answers; see tests/test_engine_faults.py.
+  set("disabled_optimizers", "top_n_window_elimination,window_self_join");
   // The kernel already caches local files, once for all backends.
   set("enable_external_file_cache", "false");
   return config;

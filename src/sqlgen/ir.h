@@ -64,6 +64,7 @@ struct Node {
 // A table whose SQL is supplied when printing, since its files are listed last.
 struct Table {
   int number;
+  uint32_t relation = 0;  // the same for all that read one stored table
 };
 
 struct CommonTable {

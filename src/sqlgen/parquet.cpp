@@ -1,5 +1,6 @@
 #include "sqlgen/parquet.h"
 
+#include <algorithm>
 #include <ranges>
 
 #include "base/bytes.h"
@@ -109,6 +110,23 @@ std::string outside_value(OutsideColumn column, Type type) {
 std::string read_files(std::span<const DataFile* const> files, std::span<const Field> fields,
                        int64_t rows) {
   if (files[0]->outside_schema) return read_outside_files(files, fields, rows);
+  // The engine rounds the constant of a filter to the type in the file, if it does the widening.
+  const auto is_widened_real = [&](const Field& field) {
+    return field.type == Type{Kind::Float64} && std::ranges::all_of(files, [&](const auto* file) {
+             return file->columns.contains(field.id) &&
+                    file->columns.at(field.id).type == Type{Kind::Float32};
+           });
+  };
+  if (std::ranges::any_of(fields, is_widened_real)) {
+    std::vector<Field> stored(std::from_range, fields);
+    std::string outputs;
+    for (Field& field : stored) {
+      outputs += fmt("CAST({0} AS {1}) AS {0}, ", field.name, type_name(field.type));
+      if (is_widened_real(field)) field.type = {Kind::Float32};
+    }
+    return fmt("(SELECT {}file_index, file_row_number FROM {})", outputs,
+               read_files(files, stored, rows));
+  }
   // The schema cannot be empty.
   const Field unused{field_id(0, FieldSlot::Element), "nothing", {Kind::Boolean}};
   return fmt(

@@ -2,7 +2,9 @@
 
 #include <array>
 #include <charconv>
+#include <map>
 #include <ranges>
+#include <set>
 #include <utility>
 
 #include "base/format.h"
@@ -20,11 +22,21 @@ class Printer {
   std::optional<std::string> finish(const Root& root) && {
     write(root);
     if (nodes_ > kMostNodes) return std::nullopt;
+    // The engine runs equal joins once, and mixes up the columns of a table that is in them twice.
+    for (const auto& [relation, reads] : reads_) {
+      if (relation != 0 && reads >= 4) unshared_.insert(relation);
+    }
+    if (!unshared_.empty()) {
+      sql_.clear();
+      nodes_ = 0;
+      write(root);
+    }
     return std::move(sql_);
   }
 
  private:
   static constexpr int kMostNodes = 10'000;  // besides constants; planning cannot be interrupted
+  static constexpr int64_t kAllRows = INT64_MAX / 4;
 
   template <typename Items>
   void write_list(std::string_view before, const Items& items, std::string_view separator = ", ") {
@@ -73,7 +85,12 @@ class Printer {
     if (!std::holds_alternative<ir::Join>(source->what)) sql_ += fmt(" t{}", source->alias);
   }
 
-  void write(const ir::Table& table) { sql_ += tables_[table.number]; }
+  void write(const ir::Table& table) {
+    ++reads_[table.relation];
+    const std::string& rows = tables_[table.number];
+    // Nothing volatile is shared.
+    sql_ += unshared_.contains(table.relation) ? fmt("(FROM {} WHERE random() >= 0)", rows) : rows;
+  }
   void write(const ir::CommonTable& table) { sql_ += fmt("w{}", table.number); }
   void write(const ir::SelectPtr& select) { write_nested(*select); }
 
@@ -95,7 +112,7 @@ class Printer {
   }
 
   void write(const std::pair<int, ir::SelectPtr>& common_table) {
-    sql_ += fmt("w{} AS ", common_table.first);
+    sql_ += fmt("w{} AS MATERIALIZED ", common_table.first);
     write_nested(*common_table.second);
     sql_ += ' ';
   }
@@ -135,13 +152,16 @@ class Printer {
     write_list(" WHERE ", select.where, " AND ");
     write_grouping(select);
     write_list(" ORDER BY ", select.order_by);
-    if (select.limit) sql_ += fmt(" LIMIT {}", *select.limit);
+    // Where it skips row groups by an ORDER BY, the engine takes no LIMIT for LIMIT 0.
+    if (select.limit || select.offset) sql_ += fmt(" LIMIT {}", select.limit.value_or(kAllRows));
     if (select.offset) sql_ += fmt(" OFFSET {}", *select.offset);
   }
 
   std::span<const std::string> tables_;
   std::string sql_;
   int nodes_ = 0;
+  std::map<uint32_t, int> reads_;  // by relation
+  std::set<uint32_t> unshared_;
 };
 
 }  // namespace

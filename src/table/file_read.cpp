@@ -64,8 +64,9 @@ bool FileRead::read_alike(const DataFile& a, const DataFile& b, std::span<const 
     const auto found = file.columns.find(field.id);
     if (found == file.columns.end())
       return std::tuple(false, Type{}, std::optional<OutsideColumn>());
-    return std::tuple(true, found->second.outside ? found->second.type : Type{},
-                      found->second.outside);
+    const FileColumn& column = found->second;
+    const bool is_read_as_stored = column.outside || column.type.is_float();
+    return std::tuple(true, is_read_as_stored ? column.type : Type{}, column.outside);
   };
   return a.outside_schema == b.outside_schema &&
          std::ranges::all_of(fields, [&](const Field& field) {

@@ -171,7 +171,7 @@ ir::SourcePtr FromClause::table(int index, bool is_supplied) {
     return value;
   };
   items_[index] = {stored, scan, is_supplied};
-  auto rows = std::make_shared<ir::Source>(alias, ir::Table{scan});
+  auto rows = std::make_shared<ir::Source>(alias, ir::Table{scan, entry->relid});
   if (is_supplied || entry->securityQuals == NIL) return rows;
 
   // Row-level security. No condition of the user's may reach PostgreSQL's part of the rows.

@@ -1,0 +1,64 @@
+"""Queries that DuckDB 1.5.1 answers wrongly, unless Tarn steers it clear of the fault."""
+
+import pytest
+
+from tests.support.cache import prewarm
+from tests.support.pushed import check_in_engine
+
+
+@pytest.fixture(scope="module")
+def twin(module_twin):
+    module_twin.use_layout("one file")
+    module_twin.execute(
+        """CREATE TABLE t AS SELECT g AS id, g % 3 AS k, g % 5 - 2 AS v, g + 1 AS next
+           FROM generate_series(1, 12) g""",
+        "CREATE TABLE u AS SELECT g AS id, 'r' || g AS r FROM generate_series(1, 6) g",
+        "CREATE TABLE long AS SELECT generate_series(1, 50000) AS id",
+    )
+    for table in ("t", "u", "long"):
+        prewarm(module_twin.lake, table)
+    module_twin.lake.report_plans()
+    return module_twin
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT DISTINCT ON (k) k, id FROM t ORDER BY k, nullif(v * 1.5, 0)",
+        """SELECT count(*) FROM (SELECT row_number() OVER (ORDER BY id) r FROM t WHERE v * v = 3) x
+           WHERE r <= 1""",
+    ],
+)
+def test_first_rows_of_a_window(twin, sql):
+    check_in_engine(twin, sql)
+
+
+def test_frame_of_rows_without_an_order(twin):
+    check_in_engine(
+        twin, "SELECT k, count(*) OVER (PARTITION BY k ROWS UNBOUNDED PRECEDING) FROM t"
+    )
+
+
+@pytest.mark.parametrize(
+    "rows",
+    ["long ORDER BY id OFFSET 20000", "(SELECT id FROM long ORDER BY id DESC) s OFFSET 100"],
+)
+def test_offset_without_a_limit(twin, rows):
+    check_in_engine(twin, f"SELECT count(*), sum(id) FROM (SELECT id FROM {rows}) x")
+
+
+def test_equal_joins_that_read_a_table_twice(twin):
+    joins = "t LEFT JOIN u x ON x.id = t.id LEFT JOIN u y ON y.id = t.next"
+    for left, right in (("t.next", "x.id"), ("x.r", "y.r, x.r"), ("x.r, y.id", "t.k")):
+        rows = f"SELECT concat({left}) FROM {joins} UNION ALL SELECT concat({right}) FROM {joins}"
+        check_in_engine(twin, f"SELECT v, count(*) FROM ({rows}) z (v) GROUP BY v")
+
+
+def test_filter_on_a_real_that_was_widened(twin):
+    twin.execute(
+        "CREATE TABLE w (r real); INSERT INTO w VALUES (0.1), (0.7)",
+        "ALTER TABLE w ALTER r TYPE double precision",
+        "INSERT INTO w VALUES (0.1), (0.7)",
+    )
+    for condition in ("r > 0.1", "r = 0.7", "r < 0.7", "r <> 0.1"):
+        twin.check(f"SELECT r, count(*) FROM w WHERE {condition} GROUP BY r")
