@@ -2,15 +2,11 @@
 
 import os
 import random
-import shlex
-import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
 
 from tests.support.pushed import check_finished_by_postgres, check_in_engine, for_each_row
-from tests.support.servers import running_server
+from tests.support.servers import server_with_english
 from tests.support.twin import difference
 from tests.support.values import insert_statement
 from tools.client import Failure, quote
@@ -50,15 +46,8 @@ COLLATIONS = {
 
 @pytest.fixture(scope="module")
 def server():
-    """Compiles en_US.UTF-8 for itself, since few containers have it."""
-    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
-        Path(folder).chmod(0o755)  # the server may run as another user
-        command = f"localedef -i en_US -f UTF-8 {shlex.quote(folder)}/en_US.UTF-8"
-        if subprocess.run(command, shell=True, env={"PATH": os.defpath}).returncode == 0:
-            patch.setenv("LOCPATH", folder)
-        with running_server() as server:
-            patch.undo()
-            yield server
+    with server_with_english() as server:
+        yield server
 
 
 @pytest.fixture(scope="module")

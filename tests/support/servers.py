@@ -1,8 +1,13 @@
 """Servers that last as long as a `with` block."""
 
 import contextlib
+import os
+import shlex
+import subprocess
 import tempfile
 from pathlib import Path
+
+import pytest
 
 from tools.server import Server
 
@@ -38,3 +43,16 @@ def running_server(**settings):
     with server_place() as server:
         server.create().start(SETTINGS | settings).create_database(TEMPLATE)
         yield server
+
+
+@contextlib.contextmanager
+def server_with_english():
+    """Compiles en_US.UTF-8 for itself if it can, since few containers have it."""
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        Path(folder).chmod(0o755)  # the server may run as another user
+        command = f"localedef -i en_US -f UTF-8 {shlex.quote(folder)}/en_US.UTF-8"
+        if subprocess.run(command, shell=True, env={"PATH": os.defpath}).returncode == 0:
+            patch.setenv("LOCPATH", folder)
+        with running_server() as server:
+            patch.undo()
+            yield server
