@@ -88,7 +88,11 @@ void S3Store::perform(const char* action, const std::string& location, const Tic
                       const std::function<S3Request()>& prepare) const {
   auto next_pause = kFirstPause;
   for (int attempt = 1;; ++attempt, next_pause *= kPauseGrowth) {
-    const S3Response response = send(config_, prepare(), tick);
+    const S3Request request = prepare();
+    const bool is_write = request.method == Method::Put;
+    if (is_write) ++writes_in_doubt_;
+    const S3Response response = send(config_, request, tick);
+    if (is_write && response.status != 0) --writes_in_doubt_;
     if (response.is_success()) return;
     if (attempt == kAttempts || !is_transient(response)) {
       throw describe(config_, fmt("could not {} \"{}\"", action, location), response);

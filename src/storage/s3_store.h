@@ -1,6 +1,8 @@
 // S3 as a Store. Transient failures are tried again, after growing pauses.
 #pragma once
 
+#include <atomic>
+
 #include "storage/s3_config.h"
 #include "storage/store.h"
 
@@ -28,12 +30,16 @@ class S3Store final : public Store {
   void upload(const std::string& location, const LocalFile& file, Digest digest,
               const Tick& tick) const;
 
+  // Whether a write has had no answer. The service may yet carry it out, even after a removal.
+  [[nodiscard]] bool has_write_in_doubt() const { return writes_in_doubt_ > 0; }
+
  private:
   // `prepare` gives the request for each attempt.
   void perform(const char* action, const std::string& location, const Tick& tick,
                const std::function<S3Request()>& prepare) const;
 
   S3Config config_;
+  mutable std::atomic<int> writes_in_doubt_ = 0;
 };
 
 }  // namespace tarn::storage

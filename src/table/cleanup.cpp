@@ -9,6 +9,7 @@ extern "C" {
 #include "pg/once.h"
 #include "pg/uuid.h"
 #include "storage/uri.h"
+#include "table/removed_files.h"
 #include "table/stores.h"
 #include "wal/file_log.h"
 
@@ -34,13 +35,14 @@ std::optional<std::string> name_in(const catalog::Storage& storage, const std::s
 
 // False if the file is not this database's to remove.
 bool remove_unless_listed(const std::string& path, std::span<const catalog::Storage> storages,
-                          Snapshot snapshot) {
+                          Snapshot snapshot, RemovedFiles& removed) {
   for (const catalog::Storage& storage : storages) {
     const auto name = name_in(storage, path);
     if (!name || catalog::is_file_listed(*name, snapshot) ||
         catalog::is_iceberg_file_listed(*name, snapshot)) {
       continue;
     }
+    removed.add(path);
     if (storage.is_default()) {
       wal::remove_logged(path);
       break;
@@ -59,10 +61,12 @@ struct Removal {
   std::unique_ptr<storage::WriteMarker> marker;
 
   void run() const noexcept {
+    RemovedFiles removed;
     const auto remove = [&](const std::string& path) {
+      removed.add(path);
       return !InterruptPending && (store ? try_remove(*store, path) : wal::try_remove_logged(path));
     };
-    if (!std::ranges::all_of(paths, remove)) return;
+    if (!std::ranges::all_of(paths, remove) || !removed.try_make_durable()) return;
     if (!empty_folder.empty()) storage::remove_empty_folders(empty_folder);
     marker->remove();
   }
@@ -102,9 +106,11 @@ void clean_up() {
   for (const auto& marker : markers) {
     try {
       bool is_done = true;
+      RemovedFiles removed;
       for (const std::string& path : marker->paths()) {
-        is_done &= remove_unless_listed(path, storages, snapshot.get());
+        is_done &= remove_unless_listed(path, storages, snapshot.get(), removed);
       }
+      removed.make_durable();
       if (is_done) marker->remove();
     } catch (const Error&) {  // one storage that is down does not keep the others untidy
       failure = std::current_exception();
@@ -119,9 +125,12 @@ bool clean_up_after_node(std::span<const std::string> paths) {
   const pg::FreshSnapshot snapshot;
   const std::vector<catalog::Storage> storages = catalog::all_storages_ever();
   bool is_done = true;
+  RemovedFiles removed;
   for (const std::string& path : paths) {
-    if (!marked.contains(path)) is_done &= remove_unless_listed(path, storages, snapshot.get());
+    if (!marked.contains(path))
+      is_done &= remove_unless_listed(path, storages, snapshot.get(), removed);
   }
+  removed.make_durable();
   return is_done;
 }
 

@@ -12,6 +12,7 @@ extern "C" {
 #include "storage/s3_store.h"
 #include "storage/uri.h"
 #include "table/cleanup.h"
+#include "table/removed_files.h"
 #include "table/stores.h"
 #include "wal/file_log.h"
 
@@ -20,6 +21,7 @@ namespace {
 
 struct File {
   std::shared_ptr<const storage::Store> store;
+  bool is_marked = false;
   bool is_logged = false;
   bool is_published = false;
 };
@@ -32,6 +34,7 @@ struct Transaction {
   std::set<std::string> lent;
   std::map<Oid, Borrowing::Borrow> borrowers;
   std::unique_ptr<storage::WriteMarker> marker_of_borrowed;
+  RemovedFiles removed;
   bool left_a_file = false;
 };
 
@@ -42,6 +45,7 @@ std::string new_name() { return pg::new_uuid() + std::string(kDataFileExtension)
 Destination destination_on(storage::WriteMarker& marker, const std::string& path) {
   marker.add(path);
   track(path);
+  current.files.at(path).is_marked = true;
   return {path, storage::is_on_s3(path) ? reserve_scratch().path : path,
           current.files.at(path).store, enableFsync};
 }
@@ -139,12 +143,16 @@ void publish(const std::string& path) {
 
 void remove(const std::string& path) noexcept {
   const auto file = current.files.extract(path);
+  if (file && file.mapped().is_marked) current.removed.add(path);
   if (!file) {
     if (!storage::is_on_s3(path)) storage::remove_path(path);
   } else if (file.mapped().is_logged) {
     current.left_a_file |= !wal::try_remove_logged(path);
-  } else if (!storage::is_on_s3(path) || !current.left_a_file) {  // one wait for S3 is enough
+  } else if (!storage::is_on_s3(path)) {
     current.left_a_file |= !try_remove(*file.mapped().store, path);
+  } else if (!current.left_a_file) {  // one wait for S3 is enough
+    const auto& s3 = static_cast<const storage::S3Store&>(*file.mapped().store);
+    current.left_a_file = !try_remove(s3, path) || s3.has_write_in_doubt();
   }
 }
 
@@ -157,6 +165,7 @@ void end_transaction(bool has_committed) noexcept {
   std::erase_if(current.files,
                 [&](auto& file) { return has_committed && file.second.is_published; });
   while (!current.files.empty()) remove(current.files.begin()->first);
+  current.left_a_file |= !current.removed.try_make_durable();
   for (const auto* marker : {current.marker.get(), current.marker_of_borrowed.get()}) {
     if (marker != nullptr && !current.left_a_file) marker->remove();
   }

@@ -63,9 +63,15 @@ void remove_or_fail(const std::string& path) {
   if (!storage::remove_path(path)) storage::fail("remove", path);
 }
 
+void sync_removal(const std::string& path) {
+  const std::string folder = storage::parent_of(path);
+  if (enableFsync && std::filesystem::exists(folder)) storage::sync_folder(folder);
+}
+
 void replay(const Record& record) {
   if (record.is_removal) {
     remove_or_fail(record.path);
+    sync_removal(record.path);
     return;
   }
   const std::string folder = storage::parent_of(record.path);
@@ -107,7 +113,9 @@ void log_file(const std::string& path) {
 void remove_logged(const std::string& path) {
   if (!std::filesystem::exists(path)) return;
   if (XLogIsNeeded()) pg::call(XLogFlush, insert(kRemove, path, 0, {}));
+  const bool is_folder = std::filesystem::is_directory(path);
   remove_or_fail(path);
+  if (is_folder) sync_removal(path);  // a file is on a marker, whose holder does that
 }
 
 bool try_remove_logged(const std::string& path) noexcept {
