@@ -4,8 +4,10 @@
 
 #include <atomic>
 #include <chrono>
+#include <map>
 
 #include "base/signals.h"
+#include "engine/exit.h"
 #include "storage/local_file.h"
 
 namespace tarn::engine {
@@ -18,6 +20,12 @@ constexpr auto kPatience = 200ms;
 
 std::atomic<int> abandoned_threads = 0;
 Admission admit = nullptr;
+
+// What stops each driver that has not been destroyed. It outlives static objects that own one.
+std::map<const Driver*, std::function<void()>>& stoppers() {
+  static auto& all = *new std::map<const Driver*, std::function<void()>>;
+  return all;
+}
 
 int progress_descriptor() {
   static const int descriptor = [] {
@@ -38,7 +46,11 @@ void await_progress(Sleep sleep) {
 
 void announce_progress() { eventfd_write(progress_descriptor(), 1); }
 
-bool has_abandoned_work() { return abandoned_threads > 0; }
+bool has_abandoned_work() { return abandoned_threads > 0 || !stoppers().empty(); }
+
+void stop_all_drivers() {
+  for (const auto& [driver, stop] : stoppers()) stop();
+}
 
 void set_admission(Admission admission) { admit = admission; }
 
@@ -67,24 +79,24 @@ Driver::Driver(std::shared_ptr<Database> database, Work work, bool may_be_abando
     state->finished = true;
     announce_progress();
   });
+  stoppers()[this] = [this] {
+    thread_.request_stop();
+    const auto deadline = std::chrono::steady_clock::now() + kPatience;
+    // Starting a statement clears the engine's interrupt flag, so once is not enough.
+    while (thread_.joinable() && !state_->finished) {
+      state_->connection.interrupt();
+      std::this_thread::sleep_for(200us);
+      if (may_be_abandoned_ && state_->database->reads_s3() &&
+          std::chrono::steady_clock::now() > deadline) {
+        state_->database->retire();  // its threads are stuck too
+        ++abandoned_threads;
+        thread_.detach();
+      }
+    }
+  };
 }
 
-Driver::~Driver() {
-  thread_.request_stop();
-  const auto deadline = std::chrono::steady_clock::now() + kPatience;
-  // Starting a statement clears the engine's interrupt flag, so once is not enough.
-  while (!state_->finished) {
-    state_->connection.interrupt();
-    std::this_thread::sleep_for(200us);
-    if (may_be_abandoned_ && state_->database->reads_s3() &&
-        std::chrono::steady_clock::now() > deadline) {
-      state_->database->retire();  // its threads are stuck too
-      ++abandoned_threads;
-      thread_.detach();
-      return;
-    }
-  }
-}
+Driver::~Driver() { stoppers().extract(this).mapped()(); }
 
 bool Driver::is_finished() const { return state_->finished; }
 

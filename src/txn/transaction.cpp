@@ -2,6 +2,11 @@
 
 #include "catalog/storages.h"
 
+extern "C" {
+#include <storage/ipc.h>
+}
+
+#include "engine/exit.h"
 #include "table/cleanup.h"
 #include "table/new_files.h"
 #include "table/overlays.h"
@@ -110,6 +115,8 @@ bool has_nothing_to_end() {
         end_transaction(true);
         break;
       case XACT_EVENT_ABORT:
+        // Else a writer could create its file after this has removed it, and the marker.
+        if (proc_exit_inprogress) engine::stop_all_drivers();
         roll_back(TopSubTransactionId);
         end_transaction(false);
         break;
