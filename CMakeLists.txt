@@ -94,4 +94,8 @@ if(TARN_UNIT_TESTS)
   target_link_libraries(unit_tests PRIVATE tarn_core GTest::gtest_main)
   target_compile_options(unit_tests PRIVATE -O0)
   set_target_properties(unit_tests PROPERTIES UNITY_BUILD ${TARN_UNITY})
+
+  add_library(faulty_disk MODULE tests/soak/faults/faulty_disk.cpp)
+  target_link_libraries(faulty_disk PRIVATE ${CMAKE_DL_LIBS})
+  set_target_properties(faulty_disk PROPERTIES PREFIX "")
 endif()

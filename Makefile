@@ -12,11 +12,11 @@ PREFIX ?=
 PG_CONFIG ?=
 export PREFIX PG_CONFIG
 
-CXX_FILES = $(shell find src cli tests/unit -name '*.cpp' -o -name '*.h')
+CXX_FILES = $(shell find src cli tests -name '*.cpp' -o -name '*.h')
 SHELL_FILES = .ci/run $(wildcard scripts/*.sh)
 
 .PHONY: install package test-install notices
-.PHONY: test-cluster demo-cluster test-upgrade
+.PHONY: test-cluster demo-cluster test-upgrade soak
 .PHONY: build test lint format demo demo-stop bench clean
 
 build: build/build.ninja

@@ -46,6 +46,7 @@ class Server:
         self.home = home
         self.data = home / "data"
         self.log = home / "server.log"
+        self.environment: dict[str, str] = {}  # for its processes, besides the caller's
         self._passfile = home / "pgpass"
         self._pidfile = self.data / "postmaster.pid"
 
@@ -204,7 +205,7 @@ class Server:
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
-            env=client_environment(),
+            env=client_environment() | self.environment,
         )
         if check and result.returncode != 0:
             log = self.log.read_text(errors="replace")[-2000:] if self.log.exists() else ""

@@ -14,6 +14,7 @@ from tools.s3_server import HOST
 HANG_UP = "hang up"
 SILENCE = "silence"
 LOST_ANSWER = "lost answer"  # the store acts, and the client never hears of it
+LATE = "late"  # the client hears nothing, and the store acts once the fault is over
 CUT_BODY = "cut body"
 
 ERROR_CODES = {403: "AccessDenied", 500: "InternalError", 503: "SlowDown", 507: "StorageFull"}
@@ -25,6 +26,7 @@ class Fault:
     method: str | None
     suffix: str
     limit: float
+    spared: int
     hits: int = 0
 
 
@@ -36,19 +38,29 @@ class FaultyProxy(ThreadingHTTPServer):
         self.s3 = s3
         self.endpoint = f"{HOST}:{self.server_port}"
         self.requests = []  # (method, path, headers)
+        self.busy = set()  # the threads with a request that is under way
         self._changed = threading.Condition()
         self._fault = None
 
     @contextlib.contextmanager
-    def failing(self, kind, method=None, suffix="", times=math.inf):
-        """Fails the first requests with that method and end of path. Yields the `Fault`."""
-        self._fault = Fault(kind, method, suffix, times)
+    def failing(self, kind, method=None, suffix="", times=math.inf, spared=0):
+        """Fails requests with that method and end of path, after the spared. Yields the `Fault`."""
+        self._fault = Fault(kind, method, suffix, times, spared)
         try:
             yield self._fault
         finally:
             with self._changed:
                 self._fault = None
                 self._changed.notify_all()
+
+    @contextlib.contextmanager
+    def counting_request(self):
+        thread = threading.get_ident()
+        self.busy.add(thread)
+        try:
+            yield
+        finally:
+            self.busy.discard(thread)
 
     def take_fault(self, method, path):
         with self._changed:
@@ -57,8 +69,11 @@ class FaultyProxy(ThreadingHTTPServer):
                 return None
             if not path.partition("?")[0].endswith(fault.suffix):
                 return None
+            if fault.spared > 0:
+                fault.spared -= 1
+                return None
             fault.hits += 1
-            if fault.kind == SILENCE:
+            if fault.kind in (SILENCE, LATE):
                 self._changed.wait_for(lambda: self._fault is not fault)
             return fault.kind
 
@@ -73,7 +88,10 @@ class _Handler(BaseHTTPRequestHandler):
     def relay(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.requests.append((self.command, self.path, self.headers))
-        fault = self.server.take_fault(self.command, self.path)
+        with self.server.counting_request():
+            self.act(self.server.take_fault(self.command, self.path), body)
+
+    def act(self, fault, body):
         self.close_connection = isinstance(fault, str)
         if fault in ERROR_CODES:
             # Like Amazon's, the message repeats the credentials that came with the request.
@@ -82,7 +100,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.answer(fault, [("Content-Length", len(error))], error.encode())
         elif fault not in (HANG_UP, SILENCE):
             status, headers, content = self.ask_store(body)
-            if fault != LOST_ANSWER:
+            if fault not in (LOST_ANSWER, LATE):
                 self.answer(status, headers, content[:-1] if fault == CUT_BODY else content)
 
     do_DELETE = do_GET = do_HEAD = do_POST = do_PUT = relay  # noqa: N815
