@@ -36,6 +36,10 @@ test-upgrade: build .env-pyiceberg/.synced
 	scripts/build-commit.sh "$(FROM)" $(ENV) build/upgrade
 	$(BIN)/python -m pytest tests/upgrade/check_upgrade.py
 
+# Injects faults for 10 minutes, and runs concurrent histories for 30. See docs/reliability.md.
+soak: build .env-pyiceberg/.synced
+	$(BIN)/python -m tests.soak $(SOAK_FLAGS)
+
 lint: build/build.ninja
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
