@@ -190,7 +190,7 @@ def test_dump_carries_storage_keys_types_and_view(server, store, role, tmp_path,
         assert storages_of_tables(second) == {"t": storage}
         paths = second.column("SELECT path FROM axe_catalog.pga_data_file ORDER BY 1")
         assert [path.rpartition("/")[0] for path in paths] == [
-            f"m=__HIVE_DEFAULT_PARTITION__/n={n}" for n in range(3)
+            f"m=__HIVE_DEFAULT_PARTITION__/n={n}" if storage == "big" else "" for n in range(3)
         ]
         assert_fails(second, "INSERT INTO main.t (small) VALUES (256)", "22003")
         for client in (second, store.lake):
