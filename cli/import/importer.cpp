@@ -137,7 +137,7 @@ class Importer {
 
   void rehearse() {
     for (size_t file = 0; file < surveys_.size(); ++file) {
-      rows_ += encode(file, "Checking", [](std::string_view) {});
+      if (surveys_[file].rows > 0) rows_ += encode(file, "Checking", [](std::string_view) {});
     }
   }
 
@@ -171,6 +171,7 @@ class Importer {
   }
 
   void copy(size_t file) {
+    if (surveys_[file].rows == 0) return;
     db::CopyIn copy(*connection_, copy_statement(destination_.name, plan_, file));
     try {
       encode(file, "Loading", [&](std::string_view bytes) { copy.send(bytes); });

@@ -67,6 +67,11 @@ def test_raw_text_comes_back_as_the_same_rows(desk, edges, kind):
     assert desk.load(f"out.{kind}", into=desk.create(f"(LIKE {edges.name})")).rows == edges.rows
 
 
+def test_an_empty_text_comes_back_where_no_other_value_is_bare(desk):
+    desk.run("export", "-c", "VALUES (1, '', ''), (2, 'a, b', '')", "out.csv")
+    assert desk.load("out.csv").rows == [("1", "", ""), ("2", "a, b", "")]
+
+
 def test_another_reader_sees_a_querys_types_and_order(desk):
     query = """SELECT g AS id, g AS "ID", g / 8.0 AS part, date '2024-03-04' AS day,
                       timestamptz '2024-03-04 01:00+01' AS at, interval '1 mon 1 us' AS span,

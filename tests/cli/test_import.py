@@ -5,7 +5,9 @@ import csv
 import gzip
 import os
 import pty
+import signal
 import subprocess
+import time
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
@@ -78,6 +80,23 @@ def test_a_failure_in_the_last_file_undoes_the_first(desk):
     assert "b.csv, line 4: new row" in complaint
     assert "23514" in complaint
     assert desk.files() == ["a.csv", "b.csv"]
+
+
+def test_ctrl_c_leaves_no_row_and_no_file(desk):
+    name = desk.create("(n int CHECK (n > 0 OR pg_advisory_xact_lock(8) IS NOT NULL)) USING lake")
+    files = [desk.save("a.csv", "n\n" + "1\n" * 5000), desk.save("b.csv", "n\n0\n")]
+    command = desk.command("import", *files, "--rejects=bad.csv", name)
+    desk.sql.execute("SELECT pg_advisory_lock(8)")
+    with subprocess.Popen(command, cwd=desk.folder, env=client_environment()) as process:
+        while not desk.sql.rows("SELECT 1 FROM pg_locks WHERE objid = 8 AND NOT granted"):
+            assert process.poll() is None
+            time.sleep(0.02)
+        process.send_signal(signal.SIGINT)
+    assert process.returncode == -signal.SIGINT
+    desk.sql.execute("SELECT pg_advisory_unlock(8)")
+    desk.sql.execute(f"BEGIN; LOCK {name}; COMMIT")  # waits for the import's backend
+    assert desk.read(name).rows == []
+    assert desk.files() == files
 
 
 def test_rejects_are_set_aside(desk):

@@ -29,6 +29,10 @@ bool Encoder::convert(CopyWriter& out) {
     if (converters_[i].add(cell, out)) continue;
     out.cancel_row();
     record_.fault = {field, std::string(cell.text), converters_[i].objection()};
+    if (converters_[i].is_outgrown()) {
+      record_.fault->hint =
+          "To keep it, widen the column: by ALTER TABLE, or by --type if it is new.";
+    }
     return false;
   }
   out.end_row();

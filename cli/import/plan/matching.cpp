@@ -1,5 +1,6 @@
 #include "import/plan/matching.h"
 
+#include <ranges>
 #include <set>
 
 #include "base/format.h"
@@ -33,6 +34,13 @@ class Matcher {
     }
   }
 
+  // Before any is added, so that a label has one name wherever it stands.
+  void preview(const FileSurvey& file) {
+    settle_rivals(
+        file.fields | std::views::transform(&FileField::label) | std::ranges::to<std::vector>(),
+        rivals_);
+  }
+
   void add(const FileSurvey& file) {
     std::vector<size_t> fields;
     std::vector<std::string> labels;
@@ -45,7 +53,7 @@ class Matcher {
       fields.push_back(i);
       labels.push_back(file.fields[i].label);
     }
-    const std::vector<std::string> names = column_names(labels);
+    const std::vector<std::string> names = column_names(labels, rivals_);
     std::vector<Mapping>& mappings = plan_.files.emplace_back();
     size_t position = 0;
     for (size_t i = 0; i < fields.size(); ++i) {
@@ -70,8 +78,10 @@ class Matcher {
                fmt("Pass --ignore {0}, or --rename {0}=COLUMN.", names[i]));
       }
       mappings.emplace_back(fields[i], *column);
+      if (rivals_.contains(labels[i]))
+        add_note(plan_.columns[*column].notes, "from " + excerpt(labels[i]));
     }
-    if (mappings.empty()) refuse(fmt("{}: it has no column to import", file.name));
+    if (mappings.empty() && file.rows > 0) refuse(fmt("{}: it has no column to import", file.name));
   }
 
   Plan finish() {
@@ -125,6 +135,7 @@ class Matcher {
   const PlanOptions& options_;
   bool is_new_;
   Plan plan_;
+  Names rivals_;
   std::set<std::string> used_;
 };
 
@@ -133,8 +144,13 @@ class Matcher {
 Plan match_columns(std::span<const FileSurvey> files, const PlanOptions& options,
                    const std::optional<std::vector<TableColumn>>& table) {
   Matcher matcher(options, table);
+  for (const FileSurvey& file : files) matcher.preview(file);
   for (const FileSurvey& file : files) matcher.add(file);
-  return matcher.finish();
+  Plan plan = matcher.finish();
+  if (std::ranges::all_of(plan.files, [](const auto& mappings) { return mappings.empty(); })) {
+    refuse(fmt("{}: it is empty", files.front().name));
+  }
+  return plan;
 }
 
 size_t column_called(const Plan& plan, const std::string& name, std::string_view flag) {

@@ -13,6 +13,8 @@
 namespace tarn::cli::importing {
 namespace {
 
+constexpr size_t kLongestName = 63;
+
 // One spelling for accents that are written apart, full-width letters and the like.
 std::u32string normalized(std::string_view label) {
   const std::string text(label);
@@ -62,11 +64,15 @@ std::string snake_case(std::string_view label) {
   return !name.empty() && is_digit(name.front()) ? '_' + name : name;
 }
 
-std::vector<std::string> column_names(std::span<const std::string> labels) {
-  constexpr size_t kLongestName = 63;
+std::vector<std::string> column_names(std::span<const std::string> labels, Names settled) {
   std::set<std::string> taken;
+  for (const auto& [label, name] : settled) taken.insert(name);
   std::vector<std::string> names;
   for (const std::string& label : labels) {
+    if (auto known = settled.extract(label)) {
+      names.push_back(std::move(known.mapped()));
+      continue;
+    }
     std::string stem = snake_case(label);
     if (stem.empty()) stem = fmt("column_{}", names.size() + 1);
     constexpr std::array<std::string_view, 6> kSystem{"xmin", "xmax", "cmin",
@@ -80,6 +86,17 @@ std::vector<std::string> column_names(std::span<const std::string> labels) {
     names.push_back(name);
   }
   return names;
+}
+
+void settle_rivals(std::span<const std::string> labels, Names& settled) {
+  std::map<std::string, std::set<std::string>> by_stem;
+  for (const std::string& label : labels)
+    by_stem[cut(snake_case(label), kLongestName)].insert(label);
+  const std::vector<std::string> names = column_names(labels, settled);
+  for (size_t i = 0; i < labels.size(); ++i) {
+    const std::string stem = cut(snake_case(labels[i]), kLongestName);
+    if (!stem.empty() && by_stem[stem].size() > 1) settled.emplace(labels[i], names[i]);
+  }
 }
 
 bool are_alike(std::string_view one, std::string_view other) {

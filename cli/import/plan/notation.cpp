@@ -1,5 +1,7 @@
 #include "import/plan/notation.h"
 
+#include "base/text.h"
+
 namespace tarn::cli::importing {
 namespace {
 
@@ -26,7 +28,12 @@ Verdict<Choice> decide(const Question<Choice, kCount>& question,
 }  // namespace
 
 NotationJudge::NotationJudge(std::span<const FileSurvey> files) : files_(files) {
+  // Another header or separator speaks of another program, and perhaps another country.
+  std::map<std::pair<std::string, bool>, size_t> groups;
   for (const FileSurvey& file : files) {
+    const std::pair key(join(file.fields, "\n", &FileField::label), file.may_have_decimal_commas);
+    group_of_.push_back(groups.try_emplace(key, groups.size()).first->second);
+    by_group_.resize(groups.size());
     Witnesses& witnesses = by_file_.emplace_back();
     for (const Profile& profile : file.profiles) {
       const std::vector<DecimalMark> marks = profile.marks().best();
@@ -37,8 +44,8 @@ NotationJudge::NotationJudge(std::span<const FileSurvey> files) : files_(files) 
       if (type.is_number() && marks.size() == 1) witnesses.marks.insert(marks[0]);
       if (type.has_date() && orders.size() == 1) witnesses.orders.insert(orders[0]);
     }
-    all_.marks.insert_range(witnesses.marks);
-    all_.orders.insert_range(witnesses.orders);
+    by_group_[group_of_.back()].marks.insert_range(witnesses.marks);
+    by_group_[group_of_.back()].orders.insert_range(witnesses.orders);
   }
 }
 
@@ -54,7 +61,7 @@ Verdict<DecimalMark> NotationJudge::mark_of(size_t file, size_t field) const {
                 {!convention.empty() && own.contains(DecimalMark::Comma)
                      ? std::set{DecimalMark::Point, DecimalMark::Comma}
                      : own,
-                 convention, all_.marks});
+                 convention, by_group_[group_of_[file]].marks});
 }
 
 Verdict<DateOrder> NotationJudge::order_of(size_t file, size_t field) const {
@@ -62,7 +69,7 @@ Verdict<DateOrder> NotationJudge::order_of(size_t file, size_t field) const {
   std::set<DateOrder> convention;
   if (profile.date_separator() == '.') convention = {DateOrder::DayFirst};
   return decide(profile.orders(), likely_orders(profile),
-                {by_file_[file].orders, convention, all_.orders});
+                {by_file_[file].orders, convention, by_group_[group_of_[file]].orders});
 }
 
 }  // namespace tarn::cli::importing

@@ -1,7 +1,7 @@
 // Chooses the decimal mark and the order of dates for a column of a file.
 //
 // Its own values come first. Where they allow several, the file's other columns decide if they
-// agree, then a convention, and then the other files if they agree.
+// agree, then a convention, and then the files of the same header and kind, if they agree.
 #pragma once
 
 #include <set>
@@ -32,7 +32,8 @@ class NotationJudge {
 
   std::span<const FileSurvey> files_;
   std::vector<Witnesses> by_file_;
-  Witnesses all_;
+  std::vector<size_t> group_of_;  // by file
+  std::vector<Witnesses> by_group_;
 };
 
 }  // namespace tarn::cli::importing

@@ -34,22 +34,33 @@ std::optional<ColumnType> common_type(const ColumnType& one, const ColumnType& o
   return std::nullopt;
 }
 
-// The unit in which numbers of this size would be recent times, if the name speaks of times.
-std::string_view likely_epoch(const std::string& name, const Evidence& evidence) {
+// The flag that would read numbers of this size as recent times, if the name speaks of times.
+std::string flag_for_times(const std::string& name, const Evidence& evidence) {
   const auto is_in_name = [&](const char* word) { return ('_' + name + '_').contains(word); };
-  if (std::ranges::none_of(std::array{"_date_", "_day_", "time_", "_timestamp_", "_ts_", "_at_"},
-                           is_in_name)) {
-    return "";
-  }
+  constexpr std::array kWords{"_date_", "datum_", "_day_", "time_", "_timestamp_", "_ts_", "_at_"};
+  if (std::ranges::none_of(kWords, is_in_name)) return "";
   const int digits = evidence.numbers.integer_digits;
-  return digits == 5 ? "excel" : digits == 10 ? "s" : digits == 13 ? "ms" : "";
+  if (digits == 8) return fmt("--type {}=date", name);
+  const std::string_view unit = digits == 5    ? "excel"
+                                : digits == 10 ? "s"
+                                : digits == 13 ? "ms"
+                                               : "";
+  return unit.empty() ? "" : fmt("--epoch {}={}", name, unit);
+}
+
+// The sort code 20-12-34 is no date, and version 1.10 is not 1.1.
+bool would_spoil_codes(const std::string& name, const ColumnType& type, const Evidence& evidence) {
+  const std::string_view last_word = std::string_view(name).substr(name.rfind('_') + 1);
+  if (last_word != "code" && last_word != "version") return false;
+  return type.scale > 0 || (type.family == Family::Date && evidence.has_short_years);
 }
 
 // What all files say of a column.
 struct Testimony {
   Evidence evidence;
   size_t files = 0;
-  std::optional<ColumnType> declared;  // by all of them
+  size_t filled_files = 0;
+  std::optional<ColumnType> declared;  // by all that have values in it, if any has
   bool has_declared_text = false;
   bool has_declared_other = false;
   std::optional<Error> mark_doubt;
@@ -57,10 +68,6 @@ struct Testimony {
   std::vector<std::string> number_notes;
   std::vector<std::string> date_notes;
 };
-
-void add_note(std::vector<std::string>& notes, const std::string& note) {
-  if (!std::ranges::contains(notes, note)) notes.push_back(note);
-}
 
 class Planner {
  public:
@@ -79,7 +86,9 @@ class Planner {
 
   Plan plan() {
     for (size_t file = 0; file < files_.size(); ++file) {
-      for (Mapping& mapping : plan_.files[file]) hear(file, mapping);
+      const bool quotes_all =
+          std::ranges::any_of(files_[file].profiles, &Profile::has_needless_quotes);
+      for (Mapping& mapping : plan_.files[file]) hear(file, mapping, quotes_all);
     }
     for (size_t column = 0; column < plan_.columns.size(); ++column) {
       is_new_ ? choose_type(column) : check_type(column);
@@ -104,11 +113,12 @@ class Planner {
             hint};
   }
 
-  void hear(size_t file, Mapping& mapping) {
+  void hear(size_t file, Mapping& mapping, bool quotes_all) {
     const Profile& profile = files_[file].profiles[mapping.field];
     Testimony& testimony = testimonies_[mapping.column];
     mapping.notation = {choose_mark(file, mapping), choose_order(file, mapping),
-                        epochs_[mapping.column], profile.currency(), profile.has_empty_strings()};
+                        epochs_[mapping.column], profile.currency(),
+                        profile.has_bare_cells() || !quotes_all};
     testimony.evidence.merge(
         profile.evidence({mapping.notation.mark, marks_[mapping.column].has_value(),
                           mapping.notation.order, orders_[mapping.column].has_value()}));
@@ -116,7 +126,10 @@ class Planner {
       add_note(testimony.number_notes, fmt("without the {}", profile.currency()));
     }
     const std::optional<ColumnType>& declared = files_[file].fields[mapping.field].declared;
-    if (testimony.files++ == 0) {
+    if (testimony.files++ == 0) testimony.declared = declared;
+    // A writer that has seen only NULLs must guess the type.
+    if (!profile.has_values()) return;
+    if (testimony.filled_files++ == 0) {
       testimony.declared = declared;
     } else if (testimony.declared) {
       testimony.declared = declared ? common_type(*testimony.declared, *declared) : std::nullopt;
@@ -191,6 +204,11 @@ class Planner {
     const Testimony& testimony = testimonies_[index];
     const Evidence& evidence = testimony.evidence;
     const Inference inferred = infer_type(evidence);
+    if (would_spoil_codes(column.name, inferred.type, evidence)) {
+      column.notes.push_back(
+          fmt("codes, by its name; else pass --type {}='{}'", column.name, inferred.type.sql));
+      return ColumnType::named("text");
+    }
     if (inferred.stray) {
       column.notes.push_back(fmt("not {}, since {} has {}", inferred.likely_type,
                                  place(*inferred.stray), inferred.stray->excerpt));
@@ -198,8 +216,8 @@ class Planner {
                evidence[ValueKind::Number].count > evidence[ValueKind::Text].count) {
       column.notes.push_back(fmt("codes such as {}", evidence.code->excerpt));
     } else if (inferred.type.is_number()) {
-      if (const std::string_view unit = likely_epoch(column.name, evidence); !unit.empty()) {
-        column.notes.push_back(fmt("if these are times, pass --epoch {}={}", column.name, unit));
+      if (const std::string flag = flag_for_times(column.name, evidence); !flag.empty()) {
+        column.notes.push_back("if these are times, pass " + flag);
       }
     } else if (evidence.has_only_digit_strings && evidence[ValueKind::Number].count > 0) {
       column.notes.push_back(
@@ -219,6 +237,13 @@ class Planner {
     const bool is_named = std::ranges::any_of(options_.types, [&](const auto& given) {
       return !given.first.empty() && column_called(plan_, given.first, "--type") == index;
     });
+    const std::optional<Example>& code = testimonies_[index].evidence.code;
+    if (!is_named && code && column.type.is_number()) {
+      throw doubt(
+          *code, index, fmt("looks like a code, which {} would not keep", column.type.sql),
+          fmt("Make the column text with ALTER TABLE, or pass --type {}='{}' if these are numbers.",
+              column.name, column.type.sql));
+    }
     if (!is_named || types_[index]->sql == column.type.sql) return;
     refuse(fmt("--type: column {} exists, and is {}", column.name, column.type.sql),
            "Change it with ALTER TABLE, or import into a new table.");
@@ -251,12 +276,14 @@ class Planner {
       column.notes.push_back(fmt("{} NULL for {}", evidence.markers, evidence.first_marker));
     }
     if (type.family == Family::Other) plan_.format = CopyFormat::Text;
+    const auto is_taken = [](const auto& mappings) { return !mappings.empty(); };
     if (column.is_generated) {
       column.notes.emplace_back("generated");
-    } else if (testimony.files < files_.size()) {
+    } else if (const size_t files = std::ranges::count_if(plan_.files, is_taken);
+               testimony.files < files) {
       column.notes.push_back(testimony.files == 0
                                  ? "not in the input"
-                                 : fmt("in {} of {} files", testimony.files, files_.size()));
+                                 : fmt("in {} of {} files", testimony.files, files));
     }
   }
 

@@ -53,6 +53,10 @@ struct Plan {
   size_t years = 0;  // in which the time column has values; at most 128
 };
 
+inline void add_note(std::vector<std::string>& notes, const std::string& note) {
+  if (!std::ranges::contains(notes, note)) notes.push_back(note);
+}
+
 // `table` has the columns of one that exists. Throws Error for whatever only the user can settle.
 [[nodiscard]] Plan make_plan(std::span<const FileSurvey> files, const PlanOptions& options,
                              const std::optional<std::vector<TableColumn>>& table);

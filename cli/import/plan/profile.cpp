@@ -1,6 +1,16 @@
 #include "import/plan/profile.h"
 
 namespace tarn::cli::importing {
+namespace {
+
+bool may_need_quotes(std::string_view text) {
+  const auto is_special = [](uint8_t c) {
+    return c < ' ' || c == ',' || c == ';' || c == '|' || c == '"' || c == '\\';
+  };
+  return text.starts_with('\'') || trim(text) != text || std::ranges::any_of(text, is_special);
+}
+
+}  // namespace
 
 void Profile::add(const Cell& cell, int64_t line) {
   has_bare_cells_ |= cell.origin == Origin::Bare;
@@ -8,6 +18,9 @@ void Profile::add(const Cell& cell, int64_t line) {
   line_ = line;
   if (text_.empty() || nulls_.is_given(cell.text)) return;
   has_values_ = true;
+  if (cell.origin == Origin::Quoted && !has_needless_quotes_) {
+    has_needless_quotes_ = !may_need_quotes(cell.text);
+  }
   if (cell.origin == Origin::Json) return count(ValueKind::Json);
   // A date is no number, and this spares it both attempts.
   if (text_.size() > 5 && text_[4] == '-' && add_moment()) return;

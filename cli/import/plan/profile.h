@@ -42,7 +42,8 @@ class Profile {
   void add(const Cell& cell, int64_t line);
 
   [[nodiscard]] bool has_values() const { return has_values_; }
-  [[nodiscard]] bool has_empty_strings() const { return has_bare_cells_; }
+  [[nodiscard]] bool has_bare_cells() const { return has_bare_cells_; }
+  [[nodiscard]] bool has_needless_quotes() const { return has_needless_quotes_; }
   [[nodiscard]] std::string_view currency() const { return currency_; }
   [[nodiscard]] const Question<DecimalMark, 2>& marks() const { return marks_; }
   [[nodiscard]] const Question<DateOrder, 3>& orders() const { return orders_; }
@@ -79,6 +80,7 @@ class Profile {
   char date_separator_ = 0;
   bool has_values_ = false;
   bool has_bare_cells_ = false;
+  bool has_needless_quotes_ = false;
   int64_t text_lead_ = 0;  // over all other kinds
 
   // The value being added:

@@ -10,6 +10,7 @@ namespace {
 
 struct Trial {
   int regular_rows = 0;  // with the commonest number of fields above one
+  int longest_run = 0;   // of rows with several fields
   int single_rows = 0;
   int faults = 0;
   bool splits_first = false;
@@ -23,7 +24,7 @@ Trial try_dialect(std::string_view head, Dialect dialect, int64_t first_line) {
   Trial trial;
   std::map<size_t, int> widths;
   Record record;
-  for (int rows = 0; rows < kRows && splitter.next(record);) {
+  for (int rows = 0, run = 0; rows < kRows && splitter.next(record);) {
     if (record.line < first_line || trim(record.raw).empty()) continue;
     if (rows++ == 0) {
       trial.splits_first = record.cells.size() > 1;
@@ -35,11 +36,22 @@ Trial try_dialect(std::string_view head, Dialect dialect, int64_t first_line) {
       ++trial.faults;
     } else if (record.cells.size() == 1) {
       ++trial.single_rows;
+      run = 0;
     } else {
+      trial.longest_run = std::max(trial.longest_run, ++run);
       trial.regular_rows = std::max(trial.regular_rows, ++widths[record.cells.size()]);
     }
   }
   return trial;
+}
+
+// A mark within the values can split as many rows as the separator, but it leaves the header whole.
+// A bad row or a title must not outweigh that.
+bool fits_better(const Trial& one, const Trial& other) {
+  const auto [fewer, more] = std::minmax(one.regular_rows, other.regular_rows);
+  const bool is_close = fewer * 3 >= more * 2;
+  return is_close && one.longest_run != other.longest_run ? one.longest_run > other.longest_run
+                                                          : one.regular_rows > other.regular_rows;
 }
 
 bool has_backslashes(std::string_view head, Dialect dialect, int64_t first_line) {
@@ -67,7 +79,7 @@ Dialect detect_dialect(std::string_view head, const ReadOptions& options) {
   const int64_t first_line = options.header_row.value_or(1);
   Dialect best{kNone, options.quote.value_or('"'), options.has_backslashes.value_or(false),
                options.keeps_spaces};
-  int most_rows = 0;
+  Trial best_trial;
   for (Dialect dialect = best; const char separator : candidates) {
     dialect.separator = separator;
     dialect.has_backslashes = false;
@@ -81,8 +93,8 @@ Dialect detect_dialect(std::string_view head, const ReadOptions& options) {
         (trial.has_only_numbers || options.header_row.has_value() ||
          (trial.single_rows > trial.regular_rows && trial.regular_rows < 2) ||
          trial.single_rows > 4 * trial.regular_rows);
-    if (is_one_column || trial.regular_rows <= most_rows) continue;
-    most_rows = trial.regular_rows;
+    if (is_one_column || !fits_better(trial, best_trial)) continue;
+    best_trial = trial;
     best = dialect;
   }
   return best;

@@ -2,14 +2,12 @@
 
 #include "base/format.h"
 #include "base/text.h"
+#include "import/read/footer.h"
 #include "import/read/header.h"
-#include "import/values/number.h"
 #include "import/values/words.h"
 
 namespace tarn::cli::importing {
 namespace {
-
-bool is_filled(const Cell& cell) { return !trim(cell.text).empty(); }
 
 bool is_blank(const Record& record) {
   return !record.fault && std::ranges::none_of(record.cells, is_filled);
@@ -35,57 +33,6 @@ std::vector<SampleRow> sample_rows(RowSource& rows, int64_t first_line) {
   return sample;
 }
 
-// Watches for a table that ends in a sum or in notes, which would pass for data.
-class FooterWatch {
- public:
-  void see(const Record& record, bool follows_gap, size_t columns) {
-    const auto first = std::ranges::find_if(record.cells, is_filled);
-    const std::span<const Cell> others(first + 1, record.cells.end());
-    const bool is_total = is_total_label(first->text) && are_sums(others);
-    totals_ += is_total ? 1 : 0;
-    const bool is_note = (follows_gap || rows_ > 0) && columns > 2 &&
-                         std::ranges::none_of(others, is_filled) &&
-                         std::ranges::any_of(first->text, is_letter);
-    // Where many rows say "Total", it is a value like any other.
-    if (!is_note && !(is_total && totals_ == 1)) {
-      rows_ = 0;
-    } else if (rows_++ == 0) {
-      complaint_ =
-          fmt("line {} looks like {}, not data: {}", record.line,
-              is_total ? "a row of totals" : "a note below the table", excerpt(first->text));
-    }
-  }
-
-  void check() const {
-    if (rows_ == 0) return;
-    refuse(complaint_, fmt("Pass --footer-rows {} to leave out the end of the file, or "
-                           "--footer-rows 0 to load it.",
-                           rows_));
-  }
-
- private:
-  static bool is_total_label(std::string_view text) {
-    constexpr std::array<std::string_view, 9> kLabels{
-        "total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal", "suma"};
-    if (!is_letter(text.front())) return false;
-    if (text.ends_with(':')) text.remove_suffix(1);
-    return is_one_of(text, kLabels);
-  }
-
-  static bool are_sums(std::span<const Cell> cells) {
-    const auto is_sum = [](const Cell& cell) {
-      Number number;
-      return !is_filled(cell) || parse_number(trim(cell.text), DecimalMark::Point, number) ||
-             parse_number(trim(cell.text), DecimalMark::Comma, number);
-    };
-    return std::ranges::any_of(cells, is_filled) && std::ranges::all_of(cells, is_sum);
-  }
-
-  int64_t totals_ = 0;
-  int64_t rows_ = 0;
-  std::string complaint_;
-};
-
 class GridReader : public Reader {
  public:
   GridReader(const OpenRows& open, Widths widths, const ReadOptions& options)
@@ -93,8 +40,11 @@ class GridReader : public Reader {
     const int64_t first =
         options.header_row.value_or(options.has_header ? 1 : options.data_row.value_or(1));
     const std::vector<SampleRow> sample = sample_rows(*open(), first);
-    if (sample.empty())
-      refuse(first == 1 ? "it is empty" : fmt("it has nothing from line {} on", first));
+    if (sample.empty()) {
+      if (first > 1) refuse(fmt("it has nothing from line {} on", first));
+      rows_ = open();
+      return;
+    }
     std::span<const SampleRow> body = sample;
     if (options.has_header) {
       if (options.header_row && sample[0].line != first)
@@ -140,6 +90,7 @@ class GridReader : public Reader {
   }
 
   [[nodiscard]] std::vector<std::string> findings() const override {
+    if (fields_.empty()) return {"empty"};
     std::vector<std::string> found = rows_->findings();
     found.push_back(header_line_ > 0 ? fmt("header on line {}", header_line_) : "no header");
     for (const LeftOut* rows : {&above_, &below_}) {

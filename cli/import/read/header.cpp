@@ -60,6 +60,7 @@ bool has_run_of_years(const SampleRow& row) {
 
 struct RowShape {
   int filled = 0;
+  size_t reach = 0;  // to its last filled cell
   int words = 0;
   int values = 0;  // cells like the later ones of a column that is not text
   int labels = 0;  // and those that are unlike them
@@ -68,6 +69,7 @@ struct RowShape {
     for (size_t i = 0; i < row.cells.size(); ++i) {
       const Look look = look_of(row.cells[i]);
       filled += look != Look::Empty ? 1 : 0;
+      reach = look != Look::Empty ? i + 1 : reach;
       words += look == Look::Words ? 1 : 0;
       if (i < columns.size() && columns[i] > Look::Words && look >= Look::Words) {
         ++(look == columns[i] ? values : labels);
@@ -83,6 +85,36 @@ bool is_remark(const SampleRow& row, const RowShape& shape, size_t usual_cells) 
   if (first.starts_with('#') && row.cells.size() < usual_cells) return true;
   const bool is_key = first.ends_with(':') && shape.filled <= 2;
   return is_key && !(shape.filled == 2 && trim(row.cells[1]).ends_with(':'));
+}
+
+[[noreturn]] void refuse_either(const SampleRow& one, const SampleRow& other, const char* doubt) {
+  refuse(fmt("line {} or line {} could be the header: {}", one.line, other.line, doubt),
+         fmt("Pass --header-row {} or --header-row {}.", one.line, other.line));
+}
+
+// Whether the row right below a likely header is data, though it has more words.
+bool is_first_of_data(const SampleRow& header, const SampleRow& row,
+                      std::span<const Look> columns) {
+  const RowShape above(header, columns);
+  const RowShape below(row, columns);
+  if (above.filled == 1 || below.labels > above.labels) return false;
+  // A title mostly ends early, and pandas omits the first name.
+  const bool ends_early = above.reach < below.reach;
+  if (!ends_early && (below.labels == 0 || trim(header.cells[0]).empty())) return true;
+  const auto is_typed = [](Look look) { return look > Look::Words; };
+  if (ends_early && std::ranges::any_of(columns, is_typed)) return false;
+  refuse_either(header, row, "the first is a title, or omits a name");
+}
+
+// A few figures above a table are its summary. More, or the same columns again, are data.
+void check_left_out(std::span<const SampleRow> table, const SampleRow& next_header) {
+  constexpr size_t kLongestSummary = 12;
+  const auto recurs = [&](const std::string& name) {
+    return name.empty() || std::ranges::contains(next_header.cells, name);
+  };
+  if (table.size() > kLongestSummary || std::ranges::all_of(table.front().cells, recurs)) {
+    refuse_either(table.front(), next_header, "each has a table below it");
+  }
 }
 
 template <typename Measure>
@@ -116,11 +148,16 @@ size_t find_header(std::span<const SampleRow> rows) {
     }
     const std::pair score(shape.filled, shape.words);
     if (shape.filled * 2 <= usual || shape.filled <= fullest_data || score <= best) continue;
+    const bool is_next = header == i - 1 && !rows[i].follows_gap && !has_years;
+    if (is_next && is_first_of_data(rows[i - 1], rows[i], columns)) continue;
     // A header may leave a column without a name, so a fuller row needs a second reason.
     const bool is_above_gap =
         header && rows[i].follows_gap && shape.filled > best.first && fullest_data == 0;
     const bool is_title = header && best.first == 1 && rows[*header].cells.size() == 1;
     if (header && shape.labels == 0 && !has_years && !is_above_gap && !is_title) continue;
+    if (header && fullest_data > 1 && best.first > 1 && i > *header + 1) {
+      check_left_out(rows.subspan(*header, i - *header), rows[i]);
+    }
     header = i;
     best = score;
   }

@@ -95,6 +95,7 @@ class JsonReader : public Reader {
 
   bool next(Record& record) override {
     if (!frames_.next(record)) return false;
+    ++objects_;
     record.fault.reset();
     const size_t known = fields_.size();
     try {
@@ -116,8 +117,13 @@ class JsonReader : public Reader {
   [[nodiscard]] double progress() const override { return text_.progress(); }
 
   [[nodiscard]] std::vector<std::string> findings() const override {
-    return {frames_.layout() == JsonFrames::Layout::Lines ? "JSON Lines" : "JSON",
-            text_.encoding()};
+    if (objects_ == 0) return {"empty"};
+    std::vector<std::string> found{
+        frames_.layout() == JsonFrames::Layout::Lines ? "JSON Lines" : "JSON", text_.encoding()};
+    if (objects_ == 1 && !nested_.empty()) {
+      found.emplace_back("one object, so one row (jq -c '.KEY[]' gives the rows of a list in it)");
+    }
+    return found;
   }
 
  private:
@@ -164,6 +170,7 @@ class JsonReader : public Reader {
   JsonFrames frames_;
   json::parser parser_;
   std::map<std::string, size_t, std::less<>> positions_;
+  int64_t objects_ = 0;
   std::vector<bool> is_set_;
   std::deque<std::string> nested_;
 };

@@ -38,7 +38,7 @@ size_t end_of_value(std::string_view text) {
 }  // namespace
 
 JsonFrames::JsonFrames(ByteStream& text) : window_(text) {
-  if (!skip_to_value()) refuse("it is empty");
+  if (!skip_to_value()) return;
   const std::string_view first = trim(window_.text().substr(0, end_of_line(window_.text())));
   if (first.starts_with('[')) {
     layout_ = Layout::Array;

@@ -14,8 +14,12 @@ class SeparatedRows : public RowSource {
       : text_(std::move(bytes), encoding), dialect_(dialect), splitter_(text_, dialect) {}
 
   bool next(Record& record) override {
-    if (!splitter_.next(record)) return false;
-    return record.line > 1 || !is_separator_line(record.raw) || splitter_.next(record);
+    constexpr std::string_view kEndOfDosFile = "\x1A";
+    while (splitter_.next(record)) {
+      if (record.line == 1 ? !is_separator_line(record.raw) : record.raw != kEndOfDosFile)
+        return true;
+    }
+    return false;
   }
 
   [[nodiscard]] double progress() const override { return text_.progress(); }

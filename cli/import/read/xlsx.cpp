@@ -1,10 +1,12 @@
 // The rows of one sheet of a workbook.
 #include <deque>
+#include <map>
 
 #include "base/format.h"
 #include "base/text.h"
 #include "import/read/formats.h"
 #include "import/read/grid.h"
+#include "import/read/merges.h"
 #include "import/read/workbook.h"
 #include "import/values/words.h"
 
@@ -13,10 +15,12 @@ namespace {
 
 class SheetRows : public RowSource, XmlHandler {
  public:
-  SheetRows(std::shared_ptr<const Workbook> book, const Workbook::Sheet& sheet, bool keeps_spaces)
+  SheetRows(std::shared_ptr<const Workbook> book, const Workbook::Sheet& sheet,
+            bool keeps_spaces = false, std::vector<Merge> merges = {})
       : book_(std::move(book)),
         name_(sheet.name),
         keeps_spaces_(keeps_spaces),
+        merges_(std::move(merges)),
         part_(book_->zip, sheet.part, *this) {}
 
   bool next(Record& record) override {
@@ -37,6 +41,7 @@ class SheetRows : public RowSource, XmlHandler {
       record.cells.resize(std::max(record.cells.size(), cell.column + 1));
       record.cells[cell.column] = {cell.shared.empty() ? cell.own : cell.shared, cell.origin};
     }
+    if (!merges_.empty()) repeat_merged(record);
     return true;
   }
 
@@ -44,6 +49,8 @@ class SheetRows : public RowSource, XmlHandler {
 
   [[nodiscard]] std::vector<std::string> findings() const override {
     std::vector<std::string> found{"xlsx", fmt("sheet {}", excerpt(name_))};
+    if (book_->sheets.size() > 1) found.back() += fmt(" of {}", book_->sheets.size());
+    if (has_repeated_) found.emplace_back("repeated merged cells in each of their rows");
     if (has_trimmed_) found.emplace_back("left out spaces around values");
     return found;
   }
@@ -64,6 +71,35 @@ class SheetRows : public RowSource, XmlHandler {
     std::optional<Fault> fault;
   };
 
+  struct MergedValue {
+    int64_t last_row;
+    Origin origin;
+    std::string text;
+  };
+
+  // A number after a row's own first value is no key but an amount, and must count only once.
+  void repeat_merged(Record& record) {
+    std::vector<Cell>& cells = record.cells;
+    std::erase_if(merged_, [&](const auto& entry) { return entry.second.last_row < record.line; });
+    if (cells.empty()) return;
+    for (const auto& [column, value] : merged_) {
+      if (value.origin == Origin::Number && column > given_.cells.front().column) continue;
+      cells.resize(std::max(cells.size(), column + 1));
+      if (!cells[column].is_empty()) continue;
+      cells[column] = {value.text, value.origin};
+      has_repeated_ = true;
+    }
+    for (; next_merge_ < merges_.size() && merges_[next_merge_].first_row <= record.line;
+         ++next_merge_) {
+      const Merge& merge = merges_[next_merge_];
+      const size_t column = merge.column - 1;
+      if (merge.first_row < record.line || column >= cells.size() || cells[column].is_empty())
+        continue;
+      merged_.try_emplace(column, merge.last_row, cells[column].origin,
+                          std::string(cells[column].text));
+    }
+  }
+
   void start(std::string_view element, Attributes attributes) override {
     value_.start(element);
     if (element == "row") {
@@ -78,10 +114,7 @@ class SheetRows : public RowSource, XmlHandler {
 
   void start_cell(Attributes attributes) {
     constexpr size_t kLastColumn = 16'384;
-    size_t number = 0;
-    for (const char c : attributes["r"].substr(0, 4)) {
-      if (is_letter(c)) number = (number * 26) + (lower(c) - 'a' + 1);
-    }
+    size_t number = column_of(attributes["r"]);
     if (number == 0) number = next_column_ + 1;
     if (number <= next_column_ || number > kLastColumn) {
       refuse(fmt("the workbook is damaged: row {} has a cell out of place", row_.number));
@@ -134,7 +167,11 @@ class SheetRows : public RowSource, XmlHandler {
   std::shared_ptr<const Workbook> book_;
   std::string name_;
   bool keeps_spaces_;
+  std::vector<Merge> merges_;
+  size_t next_merge_ = 0;
+  std::map<size_t, MergedValue> merged_;  // by column, those that reach the current row
   bool has_trimmed_ = false;
+  bool has_repeated_ = false;
   XmlPart part_;
   std::deque<SheetRow> ready_;
   SheetRow given_;
@@ -181,7 +218,7 @@ const Workbook::Sheet& choose_sheet(const std::shared_ptr<const Workbook>& book,
   SheetContent most = SheetContent::Notes;
   for (const Sheet& sheet : book->sheets) {
     if (sheet.is_hidden) continue;
-    const SheetContent content = content_of(SheetRows(book, sheet, false));
+    const SheetContent content = content_of(SheetRows(book, sheet));
     if (content > most) best.clear();
     if (content >= most) best.push_back(&sheet);
     most = std::max(most, content);
@@ -198,8 +235,10 @@ const Workbook::Sheet& choose_sheet(const std::shared_ptr<const Workbook>& book,
 std::unique_ptr<Reader> read_xlsx(const std::string& path, const ReadOptions& options) {
   const auto book = std::make_shared<const Workbook>(path);
   const Workbook::Sheet& sheet = choose_sheet(book, options.sheet);
-  return read_grid([&] { return std::make_unique<SheetRows>(book, sheet, options.keeps_spaces); },
-                   Widths::Any, options);
+  const std::vector<Merge> merges = read_merges(book->zip, sheet.part);
+  return read_grid(
+      [&] { return std::make_unique<SheetRows>(book, sheet, options.keeps_spaces, merges); },
+      Widths::Any, options);
 }
 
 }  // namespace tarn::cli::importing

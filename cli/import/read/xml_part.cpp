@@ -29,6 +29,21 @@ bool ZipFile::has(const std::string& part) const {
   return zip_name_locate(handle_.get(), part.c_str(), ZIP_FL_NOCASE) >= 0;
 }
 
+bool ZipFile::mentions(const std::string& part, std::string_view word) const {
+  const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(
+      zip_fopen(handle_.get(), part.c_str(), ZIP_FL_NOCASE), zip_fclose);
+  std::string block(size_t{64} << 10U, '\0');
+  for (size_t kept = 0; file;) {
+    const zip_int64_t count = zip_fread(file.get(), &block[kept], block.size() - kept);
+    if (count <= 0) break;
+    const size_t size = kept + count;
+    if (std::string_view(block).substr(0, size).contains(word)) return true;
+    kept = std::min(size, word.size());
+    std::char_traits<char>::move(block.data(), &block[size - kept], kept);
+  }
+  return false;
+}
+
 std::string_view XmlHandler::Attributes::operator[](std::string_view name) const {
   for (const char** pair = pairs_; *pair != nullptr; pair += 2) {
     if (local_name(pair[0]) == name) return pair[1];

@@ -17,6 +17,8 @@ class ZipFile {
   explicit ZipFile(const std::string& path);
 
   [[nodiscard]] bool has(const std::string& part) const;
+  // Much quicker than parsing the part, and silent about damage to it.
+  [[nodiscard]] bool mentions(const std::string& part, std::string_view word) const;
 
  private:
   friend class XmlPart;

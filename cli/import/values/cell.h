@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "import/values/words.h"
+
 namespace tarn::cli::importing {
 
 // What the file itself says of a value.
@@ -23,5 +25,7 @@ struct Cell {
 
   [[nodiscard]] bool is_empty() const { return text.empty(); }
 };
+
+[[nodiscard]] inline bool is_filled(const Cell& cell) { return !trim(cell.text).empty(); }
 
 }  // namespace tarn::cli::importing

@@ -19,6 +19,13 @@ bool Converter::add(const Cell& cell, CopyWriter& out) {
 
 bool Converter::object(std::string why) {
   objection_ = std::move(why);
+  is_outgrown_ = false;
+  return false;
+}
+
+bool Converter::outgrow(std::string_view why) {
+  objection_ = fmt("{} {}", why, type_.sql);
+  is_outgrown_ = true;
   return false;
 }
 
@@ -53,7 +60,7 @@ bool Converter::add_text(const Cell& cell, CopyWriter& out) {
   if (type_.family == Family::Text && type_.size &&
       std::cmp_greater(cell.text.size(), *type_.size) &&
       std::ranges::count_if(cell.text, starts_character) > *type_.size) {
-    return object("is too long for " + type_.sql);
+    return outgrow("is too long for");
   }
   out.add_text(cell.text);
   return true;
@@ -99,12 +106,12 @@ bool Converter::add_number(const Cell& cell, CopyWriter& out) {
     case Family::Real: {
       const std::optional<float> value = number_.to_float();
       if (value) out.add_real(*value);
-      return value || object("is out of range for " + type_.sql);
+      return value || outgrow("is out of range for");
     }
     case Family::Double: {
       const std::optional<double> value = number_.to_double();
       if (value) out.add_double(*value);
-      return value || object("is out of range for " + type_.sql);
+      return value || outgrow("is out of range for");
     }
     default:
       return add_numeric(out);
@@ -113,12 +120,12 @@ bool Converter::add_number(const Cell& cell, CopyWriter& out) {
 
 bool Converter::add_integer(size_t width, CopyWriter& out) {
   if (number_.form != Number::Form::Finite || number_.needed_scale() > 0) {
-    return object("is not a whole number");
+    return outgrow("is not a whole number, as it must be in");
   }
   const std::optional<int64_t> value = number_.to_integer();
   const int64_t largest = INT64_MAX >> (8 * (sizeof(int64_t) - width));
   if (!value || *value > largest || *value < -largest - 1) {
-    return object("is out of range for " + type_.sql);
+    return outgrow("is out of range for");
   }
   out.add_integer(*value, width);
   return true;
@@ -126,16 +133,16 @@ bool Converter::add_integer(size_t width, CopyWriter& out) {
 
 bool Converter::add_numeric(CopyWriter& out) {
   if (type_.size && number_.form == Number::Form::Infinite) {
-    return object("is out of range for " + type_.sql);
+    return outgrow("is out of range for");
   }
   if (type_.size && number_.length > 0) {
     if (number_.length - number_.scale > *type_.size - type_.scale) {
-      return object("is out of range for " + type_.sql);
+      return outgrow("is out of range for");
     }
     const int lost = std::min(number_.scale - type_.scale, number_.length);
     if (lost > 0 &&
         number_.digits().find_first_not_of('0', number_.length - lost) != std::string_view::npos) {
-      return object("would be rounded in " + type_.sql);
+      return outgrow("would be rounded in");
     }
   }
   out.add_numeric(number_);
@@ -156,7 +163,7 @@ bool Converter::add_moment(const Cell& cell, CopyWriter& out) {
   }
   if (type_.size && *type_.size >= 0 && *type_.size < 6 &&
       moment.micros % kPowersOfTen[6 - *type_.size] != 0) {
-    return object("would be rounded in " + type_.sql);
+    return outgrow("would be rounded in");
   }
   if (!is_time) return add_dated(moment, out);
   out.add_time(moment.micros);
@@ -182,7 +189,7 @@ bool Converter::add_dated(const Moment& moment, CopyWriter& out) {
   constexpr int64_t kLastDate = 2'145'042'905;
   constexpr int64_t kLastTimestampDay = 106'762'938;
   if (*days < kFirstDay || *days > (is_date ? kLastDate : kLastTimestampDay)) {
-    return object("is out of range for " + type_.sql);
+    return outgrow("is out of range for");
   }
   if (is_date) {
     if (moment.micros != 0) return object("has a time of day, which a date cannot hold");

@@ -48,9 +48,12 @@ class Converter {
 
   // A predicate of the value, such as "is not a date".
   [[nodiscard]] const std::string& objection() const { return objection_; }
+  // Whether the value is sound, and only the type too narrow.
+  [[nodiscard]] bool is_outgrown() const { return is_outgrown_; }
 
  private:
   bool object(std::string why);
+  bool outgrow(std::string_view why);
   bool add_null(CopyWriter& out);
   bool add_typed(const Cell& cell, CopyWriter& out);
   bool add_text(const Cell& cell, CopyWriter& out);
@@ -69,6 +72,7 @@ class Converter {
   Number number_;
   std::string json_;
   std::string objection_;
+  bool is_outgrown_ = false;
 };
 
 }  // namespace tarn::cli::importing

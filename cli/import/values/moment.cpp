@@ -54,9 +54,10 @@ class MomentParser {
     if (!read_date()) return false;
     if (rest_.empty()) return true;
     if (rest_ != " BC") {
-      if (!take(rest_, "T") && !take(rest_, " at ") && !take(rest_, ", ") && !take_spaces()) {
-        return false;
-      }
+      // The colon is that of a web server's log.
+      const auto takes = [&](std::string_view gap) { return take(rest_, gap); };
+      constexpr std::array<std::string_view, 4> kGaps{"T", " at ", ", ", ":"};
+      if (!std::ranges::any_of(kGaps, takes) && !take_spaces()) return false;
       if (!read_time() || !read_zone()) return false;
     }
     if (moment_.date == Moment::Date::Certain && take(rest_, " BC")) {
@@ -246,7 +247,16 @@ class MomentParser {
       seconds += part.value * unit;
     }
     moment_.offset = is_west ? -seconds : seconds;
+    skip_zone_name();
     return hours.count > 0 && hours.value < 16;
+  }
+
+  // After an offset, as in Go's "+0100 CET" and JavaScript's "GMT+0100 (Central European Time)".
+  void skip_zone_name() {
+    const bool is_abbreviation = (rest_.size() == 4 || rest_.size() == 5) && rest_[0] == ' ' &&
+                                 std::ranges::all_of(rest_.substr(1), is_letter) &&
+                                 (rest_.ends_with('T') || rest_ == " UTC");
+    if (is_abbreviation || (rest_.starts_with(" (") && rest_.ends_with("Time)"))) rest_ = {};
   }
 
   std::string_view rest_;

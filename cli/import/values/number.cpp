@@ -38,6 +38,7 @@ class NumberParser {
     number_.currency = {};
     const std::string_view text = rest_;
     if (!at_digit()) read_prefix();
+    if (!at_digit() && read_dash()) return true;
     if (!rest_.empty() && is_letter(rest_.front())) return read_word();
     if (!read_integer() || !read_fraction() || !read_exponent()) return false;
     constexpr int kShortestPhoneNumber = 7;
@@ -60,7 +61,6 @@ class NumberParser {
   }
 
   bool take_currency() {
-    constexpr std::array<std::string_view, 5> kSymbols{"$", "€", "£", "¥", "₹"};
     if (!number_.currency.empty()) return false;
     for (const std::string_view symbol : kSymbols) {
       if (!take(rest_, symbol)) continue;
@@ -98,6 +98,18 @@ class NumberParser {
     close();
     take_space();
     if (take_currency()) close();
+  }
+
+  // Excel's accounting format shows zero as "$ -" or "- €".
+  bool read_dash() {
+    if (!number_.is_negative || is_bracket_open_) return false;
+    const std::string_view symbol = trim(rest_);
+    if (number_.currency.empty() ? !std::ranges::contains(kSymbols, symbol) : !symbol.empty())
+      return false;
+    rest_ = symbol;
+    take_currency();
+    number_.is_negative = false;
+    return true;
   }
 
   bool read_word() {
@@ -177,6 +189,7 @@ class NumberParser {
     return true;
   }
 
+  static constexpr std::array<std::string_view, 5> kSymbols{"$", "€", "£", "¥", "₹"};
   static constexpr size_t kLargestExponent = 4000;  // twice that is within numeric's range
 
   std::string_view rest_;
