@@ -96,13 +96,14 @@ def manifests(table):
 
 
 def answer(properties, table, question, arguments):
-    catalog = catalog_for(tuple(properties.items()))
+    connect = functools.partial(catalog_for, tuple(properties.items()))
     if question == "tables":
+        catalog = connect()
         return [name for each in catalog.list_namespaces() for name in catalog.list_tables(each)]
     if table.endswith(".metadata.json"):
         loaded = StaticTable.from_metadata(table, properties)
     else:
-        loaded = catalog.load_table(table)
+        loaded = connect().load_table(table)
     functions = {each.__name__: each for each in (rows, count, columns, files, manifests)}
     return functions[question](loaded, *arguments)
 

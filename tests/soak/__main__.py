@@ -6,6 +6,7 @@ import secrets
 import sys
 import tempfile
 import time
+import traceback
 from collections import Counter
 from pathlib import Path
 
@@ -64,9 +65,9 @@ def main():
     def report(attempt):
         try:
             attempt()
-        except AssertionError as failure:
+        except Exception as failure:
             failures.append(failure)
-            print(f"FAILED {failure}", flush=True)
+            traceback.print_exception(failure, limit=-4, chain=False)
 
     for name, soak in PARTS.items():
         if minutes := getattr(arguments, name):
