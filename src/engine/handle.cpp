@@ -1,7 +1,25 @@
 #include "engine/handle.h"
 
+#include <cerrno>
+#include <system_error>
+
 namespace tarn::engine {
 namespace {
+
+// Only its text tells what an engine's error was caused by.
+Error describe_file_error(const std::string& detail) {
+  const auto names = [&](int error) {
+    return detail.contains(std::generic_category().message(error));
+  };
+  return {names(ENOSPC) || names(EDQUOT) ? sqlstate::kDiskFull : sqlstate::kIoError,
+          "the lake engine could not read or write a file", detail};
+}
+
+// When the engine writes a database of its own, it reports a file's failure as the database's.
+bool hides_file_error(const std::string& detail) {
+  return (detail.starts_with("FATAL Error") || detail.starts_with("TransactionContext Error")) &&
+         (detail.contains("fsync") || detail.contains("IO Error") || detail.contains(" file \""));
+}
 
 Error describe(duckdb_error_type type, const char* message) {
   const std::string detail = message != nullptr ? message : "";
@@ -15,8 +33,9 @@ Error describe(duckdb_error_type type, const char* message) {
         return {sqlstate::kUndefinedFile, "a lake file is missing", detail};
       [[fallthrough]];
     case DUCKDB_ERROR_IO:
-      return {sqlstate::kIoError, "the lake engine could not read or write a file", detail};
+      return describe_file_error(detail);
     default:
+      if (hides_file_error(detail)) return describe_file_error(detail);
       return {sqlstate::kExternalRoutineFailed, "the lake engine failed", detail};
   }
 }

@@ -11,6 +11,7 @@ from tests.soak.faults.operations import OPERATIONS
 from tests.soak.faults.trials import FAULTS, STORAGES, running_trials
 from tests.support.faulty_proxy import LATE
 from tests.support.seeds import seeds
+from tests.support.twin import assert_fails
 
 
 @pytest.fixture(scope="module")
@@ -64,6 +65,22 @@ def test_upload_that_lands_after_the_rollback_is_cleaned_up(trials):
         trials.client.execute(f"BEGIN; {trials.workload.abandoned_write()}; ROLLBACK")
     assert fault.hits == 1
     assert trials.audit([]) == []
+
+
+@pytest.mark.parametrize(
+    ("operation", "fault", "sqlstate"),
+    [
+        ("flush", "full disk", "53100"),
+        ("prewarm", "full disk", "53100"),
+        ("prewarm", "failed fsync", "58030"),
+    ],
+)
+def test_engine_names_the_cause_of_a_failed_write(trials, operation, fault, sqlstate):
+    trials.enter("default")
+    (statement,) = trials.prepare(operation).statements
+    for step in range(1, 6):
+        with trials.disk.failing(FAULTS[fault], trials.client.pid, step):
+            assert_fails(trials.client, statement, sqlstate)
 
 
 def test_all_tables_are_whole_after_those(trials):
