@@ -179,6 +179,17 @@ def test_distinct_on(twin, sql):
     assert not plan.not_pushed
 
 
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT DISTINCT count(*) FROM sale GROUP BY shop",
+        "SELECT DISTINCT shop, first_value(item) OVER (PARTITION BY shop ORDER BY id) FROM sale",
+    ],
+)
+def test_distinct_over_keys_that_are_not_shown(twin, sql):
+    check_in_engine(twin, sql, "distinct")
+
+
 def test_fetch_first_with_ties(twin):
     sql = "SELECT id FROM sale ORDER BY shop DESC, zero OFFSET 42 FETCH FIRST 50 ROWS WITH TIES"
     check_in_engine(twin, sql, "sort")

@@ -178,6 +178,9 @@ void QueryLevel::remove_duplicates() {
   for (const Ordered& key : keys(query_->distinctClause))
     columns.push_back({key.value, key.collation});
   const Grouping distinct(context(), select_, columns);
+  // Any other entry is a key of the groups or of a window, which has served its purpose.
+  for (const TargetEntry* entry : pg::items<TargetEntry>(query_->targetList))
+    targets_.insert_or_assign(entry->resno, constant(pg::type_of(entry->expr), {.isnull = true}));
   for (size_t i = 0; auto* clause : pg::items<SortGroupClause>(query_->distinctClause)) {
     const TargetEntry* entry = pg::call(get_sortgroupclause_tle, clause, query_->targetList);
     targets_.at(entry->resno) = distinct.key(i++);
