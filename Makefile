@@ -16,7 +16,7 @@ CXX_FILES = $(shell find src cli tests -name '*.cpp' -o -name '*.h')
 SHELL_FILES = .ci/run $(wildcard scripts/*.sh)
 
 .PHONY: install package test-install notices
-.PHONY: test-cluster demo-cluster test-upgrade soak
+.PHONY: test-cluster demo-cluster test-upgrade soak soak-queries
 .PHONY: build test lint format demo demo-stop bench clean
 
 build: build/build.ninja
@@ -36,9 +36,13 @@ test-upgrade: build .env-pyiceberg/.synced
 	scripts/build-commit.sh "$(FROM)" $(ENV) build/upgrade
 	$(BIN)/python -m pytest tests/upgrade/check_upgrade.py
 
-# Injects faults for 10 minutes, and runs concurrent histories for 30. See docs/reliability.md.
-soak: build .env-pyiceberg/.synced
+# Injects faults for 10 minutes, runs concurrent histories for 30, and compares 100,000 random
+# queries. Flags for the first two leave out the third. See docs/reliability.md.
+soak: build .env-pyiceberg/.synced $(if $(SOAK_FLAGS),,soak-queries)
 	$(BIN)/python -m tests.soak $(SOAK_FLAGS)
+
+soak-queries: build
+	$(BIN)/python -m tests.soak.queries $(QUERY_FLAGS)
 
 lint: build/build.ninja
 	$(BIN)/ruff check

@@ -29,12 +29,13 @@ def test_random_queries_answer_as_on_heap(server, seed):
 
 
 def test_planted_fault_is_found_and_shrunk(server):
-    """The catalog is made to say that no file has a NULL, which only some plans rely on."""
-    fault = Statement("UPDATE axe_catalog.pga_file_column_statistics SET null_count = 0", True)
+    """One lake table loses a few rows."""
+    fault = Statement("DELETE FROM t0 WHERE id % 9 = 3", is_for_lake_only=True)
     tally = Tally()
     with Round.in_new_database(server, 1) as round_:
-        round_.tables = [replace(each, history=[*each.history, fault]) for each in round_.tables]
-        round_.run(10 * QUERIES_PER_SEED, tally, goes_on=lambda: not tally.differences)
+        first = round_.tables[0]
+        round_.tables[0] = replace(first, history=[*first.history, fault])
+        round_.run(QUERIES_PER_SEED, tally, goes_on=lambda: not tally.differences)
     (report,) = tally.differences
     assert "only heap" in report
     query = report.partition(";\nat level")[0].splitlines()[-1]

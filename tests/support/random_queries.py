@@ -80,7 +80,7 @@ class _QueryGenerator(ExpressionGenerator):
         else:
             from_clause, scope = self._from_clause(depth)
         tail = self._where(scope, depth, outer)
-        if self.chance(0.55):
+        if self.chance(0.6):
             groups, grouping = self._grouping(kinds, scope)
             outputs = [self._output(kind, [groups], 0) for kind in kinds]
             tail += grouping
@@ -166,7 +166,7 @@ class _QueryGenerator(ExpressionGenerator):
         on = f"{left} = {right}"
         if self.chance(0.3):
             on += f" AND {self.predicate([*scope, source])}"
-        if self.chance(0.05):  # the engine has no gcd
+        if self.chance(0.03):  # the engine has no gcd
             on = self.pick(
                 [f"gcd(0, {left} % 9) = {right}", f"{on} AND gcd({left} % 9, {right} % 9) < 3"]
             )
@@ -178,10 +178,14 @@ class _QueryGenerator(ExpressionGenerator):
             return self._aliased("w", self.with_kinds)
         if depth and self.chance(0.15):
             return self._subquery_source(depth - 1, outer)
-        table, self.large = self.large or self.pick(self.schema.tables), None
+        table, self.large = self.large or self._table(), None
         alias = next(self.aliases)
         columns = {f"{alias}.{name}": kind for name, kind in table.columns.items()}
         return f"{table.name} {alias}", Source(columns, f"{alias}.k", f"{alias}.id")
+
+    def _table(self):
+        *lake, heap = self.schema.tables
+        return heap if self.chance(0.12) else self.pick(lake)
 
     def _subquery_source(self, depth, outer):
         sql, kinds = self._derived_table(depth, outer)

@@ -95,7 +95,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Schema:
-    tables: list[Table]
+    tables: list[Table]  # the last is a heap table
     large: Table | None
     collation: str  # of some columns; a second one would conflict with it
     constants: dict[str, list[str]]  # by kind
@@ -118,7 +118,7 @@ class SchemaGenerator:
 
     def _table(self, name, size):
         rng = self.rng
-        kinds = rng.sample(sorted(KINDS), 13 if size < LARGE_ROWS else 8)
+        kinds = rng.sample(sorted(KINDS), 15 if size < LARGE_ROWS else 8)
         keys = [*range(max(10, size // 8)), None]
         columns = [range(size), rng.choices(keys, k=size), *(self._column(k, size) for k in kinds)]
         rows = list(zip(*columns, strict=True))
@@ -132,7 +132,7 @@ class SchemaGenerator:
         if is_lake and rng.random() < 0.3:
             key = ", ".join(rng.sample(["k", *(f"c_{kind}" for kind in kinds[:-1])], 2))
             history.append(Statement(f"SELECT metastore.set_sort_key('{name}', '{key}')", True))
-        if rng.random() < 0.15:
+        if rng.random() < 0.04:  # it takes most queries on so small a table out of the engine
             history.append(Statement(f"CREATE INDEX ON {name} (k)"))
         # Only a statement that reads nothing but cached files is kept prepared.
         layouts = ["one file"] + ["one file", "inlined"] * (rng.random() < 0.5)
@@ -179,8 +179,10 @@ class SchemaGenerator:
         """Few columns have special values, or most queries would fall back."""
         roll = self.rng.random()
         pool = self.everyday[kind] if roll < 0.7 else self._edge_values(kind)
-        if roll > 0.93:
+        if roll > 0.95:
             pool = [*pool, *KINDS[kind].special]
+        elif self.codec != "utf-8" and roll < 0.85:
+            pool = [each for each in pool if each.isascii()]
         if kind in KINDS_WITH_SYNONYMS and self.rng.random() < 0.3:
             pool = [*pool, *KINDS[kind].synonyms]
         values = self.rng.choices([*pool, *[None] * self.rng.choice([0, 0, 1, 3, 20])], k=size)
