@@ -54,6 +54,19 @@ def test_equal_joins_that_read_a_table_twice(twin):
         check_in_engine(twin, f"SELECT v, count(*) FROM ({rows}) z (v) GROUP BY v")
 
 
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT t.id, x.* FROM t, LATERAL (SELECT id FROM u UNION {}) x",
+        "SELECT id, (SELECT max(u.id) FROM u, ({}) x) FROM t",
+        "SELECT id, (SELECT count(*) FROM ({}) x) FROM t",
+        "SELECT id FROM t WHERE EXISTS (SELECT id FROM u WHERE id = 2 * k UNION ALL {})",
+    ],
+)
+def test_correlated_total_of_no_rows(twin, sql):
+    check_in_engine(twin, sql.format("SELECT min(id) FROM u WHERE id < t.k"))
+
+
 def test_filter_on_a_real_that_was_widened(twin):
     twin.execute(
         "CREATE TABLE w (r real); INSERT INTO w VALUES (0.1), (0.7)",

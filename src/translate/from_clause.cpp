@@ -85,6 +85,12 @@ std::unique_ptr<Subselect> FromClause::subselect(const Query* query) {
   return std::make_unique<QueryLevel>(context(), query, this, this);
 }
 
+bool FromClause::is_derived_table() const {
+  return outer_from_ != nullptr &&
+         std::ranges::contains(pg::items<RangeTblEntry>(outer_from_->query_->rtable), query_,
+                               &RangeTblEntry::subquery);
+}
+
 Value FromClause::variable(const Var* variable) {
   if (variable->varlevelsup > 0) {
     if (outer_ == nullptr) refuse("a column of an outer query");

@@ -31,6 +31,8 @@ class FromClause final : public Scope {
 
   [[nodiscard]] bool is_outermost() const { return outer_from_ == nullptr; }
 
+  // Whether the query is in another's FROM, or is an operand of a set operation.
+  [[nodiscard]] bool is_derived_table() const;
   // The WITH queries that are read more than once. It grows as columns are asked for.
   [[nodiscard]] std::shared_ptr<const ir::CommonTables> common_tables() const { return shared_; }
 

@@ -27,6 +27,8 @@ class Grouping {
   // GROUPING() of the keys at these places.
   [[nodiscard]] Value absent_keys(const std::vector<int>& places);
 
+  // Unless a correlated total has a count, the engine takes its row of NULLs for no row.
+  void keep_total_of_no_rows() { has_stand_in_ = false; }
   // A value that is the same throughout each group.
   [[nodiscard]] Value any_value(const Value& value);
 

@@ -158,6 +158,7 @@ void QueryLevel::group() {
       }
     }
     select_ = grouping_.emplace(context(), select_, keys, grouping_sets()).select();
+    if (from_.is_derived_table() && is_correlated(query_)) grouping_->keep_total_of_no_rows();
   });
   for (Node* conjunct : pg::conjuncts(query_->havingQual)) {
     const Value value =
