@@ -13,9 +13,7 @@ std::shared_ptr<const Bundle> load_bundle(const std::string& stem) try {
   static std::unordered_map<std::string, std::shared_ptr<const Bundle>> known;
   static size_t files = 0;
   if (const auto found = known.find(stem); found != known.end()) return found->second;
-  std::string text;
-  storage::LocalStore().read(
-      stem + kManifestSuffix, [&](std::string_view bytes) { text += bytes; }, [] {});
+  const std::string text = storage::LocalStore().read_whole(stem + kManifestSuffix, [] {});
   std::optional<Manifest> manifest = Manifest::parse(text);
   if (!manifest) {
     Bundle::remove(stem);

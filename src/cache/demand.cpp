@@ -39,8 +39,7 @@ void note_demand(Oid table, std::span<const int64_t> file_ids) try {
 
 Demand take_demand(Oid table) try {
   const std::string path = table_folder(table) + kDemandFile;
-  std::string misses;
-  storage::LocalStore().read(path, [&](std::string_view bytes) { misses += bytes; }, [] {});
+  const std::string misses = storage::LocalStore().read_whole(path, [] {});
   Demand demand;
   std::unordered_map<int64_t, Time> first_reads;
   for (size_t i = 0; i < misses.size() / sizeof(Miss); ++i) {

@@ -146,9 +146,7 @@ std::shared_ptr<const Bundle> Keeper::add(Oid table,
   };
   try {
     write_bundle(draft, runs, fields);
-    storage::LocalStore().read(
-        draft, [&](std::string_view bytes) { manifest.digest.add(bytes); },
-        pg::check_for_interrupts);
+    manifest.digest = storage::LocalStore().digest_of(draft, pg::check_for_interrupts);
   } catch (...) {
     discard();
     throw;

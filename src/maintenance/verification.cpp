@@ -23,8 +23,7 @@ std::optional<std::string> find_problem(const DataFile& file) {
   const auto store = store_of(file.path);
   storage::Digest found;
   try {
-    store->read(
-        file.path, [&](std::string_view bytes) { found.add(bytes); }, pg::check_for_interrupts);
+    found = store->digest_of(file.path, pg::check_for_interrupts);
   } catch (const Error& error) {
     if (error.sqlstate() == sqlstate::kUndefinedFile) return "the file is missing";
     return fmt("{}{}{}", error.what(), error.detail().empty() ? "" : ": ", error.detail());

@@ -28,10 +28,8 @@ int64_t write_delete_file(const std::string& data_uri, const RowIds& ids, const 
   };
   engine::Driver(pg::engine_database(), write).finish(pg::sleep_until_readable);
 
-  storage::Digest digest;
-  storage::LocalStore().read(
-      destination.local_path, [&](std::string_view bytes) { digest.add(bytes); },
-      pg::check_for_interrupts);
+  const storage::Digest digest =
+      storage::LocalStore().digest_of(destination.local_path, pg::check_for_interrupts);
   destination.seal(digest, pg::check_for_interrupts);
   return digest.bytes;
 }

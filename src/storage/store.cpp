@@ -17,6 +17,18 @@ void Digest::add(std::string_view more) {
   crc32 = crc32_z(crc32, reinterpret_cast<const Bytef*>(more.begin()), more.size());
 }
 
+std::string Store::read_whole(const std::string& location, const Tick& tick) const {
+  std::string contents;
+  read(location, [&](std::string_view bytes) { contents += bytes; }, tick);
+  return contents;
+}
+
+Digest Store::digest_of(const std::string& location, const Tick& tick) const {
+  Digest digest;
+  read(location, [&](std::string_view bytes) { digest.add(bytes); }, tick);
+  return digest;
+}
+
 void LocalStore::read(const std::string& location, const Consume& consume, const Tick& tick) const {
   LocalFile(location, O_RDONLY | O_NONBLOCK).read([&](std::string_view bytes) {
     tick();

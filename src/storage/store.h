@@ -13,6 +13,14 @@ namespace tarn::storage {
 using Tick = std::function<void()>;
 using Consume = std::function<void(std::string_view)>;
 
+// The size and zlib's CRC-32 of the bytes that it is given.
+struct Digest {
+  int64_t bytes = 0;
+  uint32_t crc32 = 0;
+
+  void add(std::string_view more);
+};
+
 class Store {
  public:
   virtual ~Store() = default;
@@ -28,14 +36,9 @@ class Store {
                                                       const Tick& tick) const = 0;
   // A file that is not there is no error.
   virtual void remove(const std::string& location, const Tick& tick) const = 0;
-};
 
-// The size and zlib's CRC-32 of the bytes that it is given.
-struct Digest {
-  int64_t bytes = 0;
-  uint32_t crc32 = 0;
-
-  void add(std::string_view more);
+  [[nodiscard]] std::string read_whole(const std::string& location, const Tick& tick) const;
+  [[nodiscard]] Digest digest_of(const std::string& location, const Tick& tick) const;
 };
 
 class LocalStore final : public Store {

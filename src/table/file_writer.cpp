@@ -131,8 +131,7 @@ void FileWriter::write(engine::Connection& connection, const Names& names,
   connection.run(sqlgen::write_file(feed.sql(), choose_fields(draft_, names), path, options_,
                                     !has_negative_zero),
                  [&](const engine::Chunk& result) { read_report(result, names, draft_); });
-  storage::Digest digest;
-  storage::LocalStore().read(path, [&](std::string_view bytes) { digest.add(bytes); }, tick);
+  const storage::Digest digest = storage::LocalStore().digest_of(path, tick);
   draft_.bytes = digest.bytes;
   draft_.crc32 = digest.crc32;
   destination_.seal(digest, tick);
