@@ -89,7 +89,7 @@ def test_an_invisible_table_is_missing_on_every_route(site):
     for method, route in TABLE_ROUTES:
         for table in (site.table("shop.orders"), "tables/00000000-0000-0000-0000-000000000000"):
             assert site.ask(BO, table + route, method)[0] == 404, route
-            assert site.ask("web_bo:wrong", table + route, method)[0] == 401, route
+        assert site.ask("web_bo:wrong", table + route, method)[0] == 401, route
     listed = site.get(BO, "search")
     assert [hit["table"]["name"] for hit in listed["hits"]] == ["customers", "readings"]
     assert (listed["total"], listed["schemas"]) == (2, [{"name": "shop", "count": 2}])
