@@ -205,7 +205,7 @@ class Server:
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
-            env=client_environment() | self.environment,
+            env={**client_environment(), **self.environment},
         )
         if check and result.returncode != 0:
             log = self.log.read_text(errors="replace")[-2000:] if self.log.exists() else ""
