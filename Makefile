@@ -23,9 +23,10 @@ build: build/build.ninja
 	$(BIN)/cmake --build build
 	$(BIN)/cmake --install build
 
+# One process more than CI has cores, since many tests wait for a server.
 test: build .env-pyiceberg/.synced
 	build/unit_tests --gtest_brief=1
-	$(BIN)/python -m pytest --numprocesses=2
+	$(BIN)/python -m pytest --numprocesses=3
 
 # The tests of published tables again, read by Trino, and TPC-H. See docs/iceberg.md.
 test-cluster: build .env-pyiceberg/.synced .env-trino/.synced

@@ -78,9 +78,12 @@ def test_upload_that_lands_after_the_rollback_is_cleaned_up(trials):
 def test_engine_names_the_cause_of_a_failed_write(trials, operation, fault, sqlstate):
     trials.enter("default")
     (statement,) = trials.prepare(operation).statements
-    for step in range(1, 6):
-        with trials.disk.failing(FAULTS[fault], trials.client.pid, step):
+    places = []
+    for step in range(1, 5):  # a flush may do no more than create and write a marker and a file
+        with trials.disk.failing(FAULTS[fault], trials.client.pid, step) as strike:
             assert_fails(trials.client, statement, sqlstate)
+        places.append(strike.place)
+    assert any(".parquet" in place or "tarn_cache" in place for place in places), places
 
 
 def test_all_tables_are_whole_after_those(trials):
