@@ -2,8 +2,10 @@
 
 import contextlib
 import re
+import shutil
 import subprocess
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,25 +35,27 @@ class Run:
 def report(server: Server, options: Options) -> bool:
     """Measures and prints. Returns whether both tables got the same rows."""
     rows = options.csv_size * MEGABYTE // BYTES_PER_ROW
-    small_file, file = _generate(rows // 10), _generate(rows)
+    file = _generate(rows)
     server.create_database(DATABASE)
-    smalls, fulls, copies = [], [], []
+    imports, copies = [], []
     with server.connect(DATABASE) as client:
         for _ in range(options.runs):
             with step("Importing and copying"):
-                smalls.append(_import(server, client, small_file))
-                fulls.append(_import(server, client, file))
+                imports.append(_import(server, client, file))
                 copies.append(_copy(server, client, file))
         same = client.execute(DIGEST.format("lake")) == client.execute(DIGEST.format("heap"))
+        with step("Importing ten times the file"), _tenfold(file) as larger:
+            tenfold = _import(server, client, larger)
+        same &= client.value("SELECT count(*) FROM lake") == 10 * rows
 
     size = megabytes(file.stat().st_size)
     print(f"\nImporting {size} of CSV in {rows:,} rows, best of {options.runs} runs\n")
-    seconds = min(run.seconds for run in fulls)
+    seconds = min(run.seconds for run in imports)
     targets = [ratio_target("tarn import / \\copy to heap", seconds, min(copies), 1, in_seconds)]
     for side in "command", "backend":
-        full, small = (min(getattr(r, f"{side}_memory") for r in runs) for runs in (fulls, smalls))
-        title = f"the {side}'s memory / for a tenth of the file"
-        targets.append(ratio_target(title, full, small, MAX_MEMORY_RATIO, megabytes))
+        large, *usual = (getattr(run, f"{side}_memory") for run in (tenfold, *imports))
+        title = f"the {side}'s memory, ten times the file"
+        targets.append(ratio_target(title, large, max(usual), MAX_MEMORY_RATIO, megabytes))
     targets.append(check_target("their rows", "same" if same else "DIFFER", "same", same))
     print_table(TARGET_HEADER, targets)
     print()
@@ -66,6 +70,21 @@ def _generate(rows: int) -> Path:
             sql = f"COPY ({query}) TO {quote(str(path))} (USE_TMP_FILE true)"
             subprocess.run([program("duckdb"), "-c", sql], check=True, capture_output=True)
     return path
+
+
+@contextlib.contextmanager
+def _tenfold(file: Path) -> Iterator[Path]:
+    path = file.with_stem("tenfold")
+    try:
+        with file.open("rb") as source, path.open("wb") as target:
+            header = source.readline()
+            target.write(header)
+            for _ in range(10):
+                source.seek(len(header))
+                shutil.copyfileobj(source, target)
+        yield path
+    finally:
+        path.unlink(missing_ok=True)
 
 
 def _import(server: Server, client: Client, file: Path) -> Run:
