@@ -12,11 +12,14 @@ PREFIX ?=
 PG_CONFIG ?=
 export PREFIX PG_CONFIG
 
+THREADED_TESTS = $(patsubst %,tests/test_%.py,analytic_queries cache compaction damaged_files \
+  engine_shares parquet_files pushdown resource_limits text_in_engine tpch)
+
 CXX_FILES = $(shell find src cli tests -name '*.cpp' -o -name '*.h')
 SHELL_FILES = .ci/run $(wildcard scripts/*.sh)
 
 .PHONY: install package test-install notices
-.PHONY: test-cluster demo-cluster test-upgrade soak soak-queries
+.PHONY: test-cluster demo-cluster test-upgrade test-asan test-tsan soak soak-queries
 .PHONY: build test lint format demo demo-stop bench clean
 
 build: build/build.ninja
@@ -36,6 +39,13 @@ test-cluster: build .env-pyiceberg/.synced .env-trino/.synced
 test-upgrade: build .env-pyiceberg/.synced
 	scripts/build-commit.sh "$(FROM)" $(ENV) build/upgrade
 	$(BIN)/python -m pytest tests/upgrade/check_upgrade.py
+
+# The tests under ASan and UBSan, and those of the engine's threads under TSan. TESTS chooses others.
+test-asan: build .env-pyiceberg/.synced
+	scripts/test-sanitized.sh address $(ENV) $(TESTS)
+
+test-tsan: build
+	scripts/test-sanitized.sh thread $(ENV) $(or $(TESTS),$(THREADED_TESTS))
 
 # Injects faults for 10 minutes, runs concurrent histories for 30, and compares 100,000 random
 # queries. Flags for the first two leave out the third. See docs/reliability.md.

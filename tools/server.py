@@ -239,8 +239,12 @@ def _hand_over(path: Path) -> None:
 
 
 def client_environment() -> dict[str, str]:
-    """Without the caller's settings for some other server."""
-    return {name: value for name, value in os.environ.items() if not name.startswith("PG")}
+    """Without the caller's settings for some other server.
+
+    TARN_PRELOAD names a sanitizer's runtime, which PostgreSQL needs and Python is spared.
+    """
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("PG")}
+    return kept | ({"LD_PRELOAD": kept["TARN_PRELOAD"]} if "TARN_PRELOAD" in kept else {})
 
 
 def free_port() -> int:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from tests.soak.faults.power_loss import lose_power
 from tools.paths import ROOT
+from tools.server import client_environment
 
 LIBRARY = ROOT / "build" / "faulty_disk.so"
 
@@ -67,7 +68,8 @@ class FaultyDisk:
             path.chmod(0o666)  # the server may run as another user
         with control.open("r+b") as file:
             self._control = _Control.from_buffer(mmap.mmap(file.fileno(), 0))
-        server.environment = {"LD_PRELOAD": str(LIBRARY), "TARN_FAULTY_DISK": f"{root}/"}
+        preloaded = f"{client_environment().get('LD_PRELOAD', '')} {LIBRARY}"
+        server.environment = {"LD_PRELOAD": preloaded, "TARN_FAULTY_DISK": f"{root}/"}
 
     @contextlib.contextmanager
     def failing(self, fault, pid, step):
