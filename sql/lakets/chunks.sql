@@ -138,9 +138,15 @@ CREATE FUNCTION lakets_internal.measure_chunk(p_id int, is_exact boolean) RETURN
   LANGUAGE plpgsql AS $$
 DECLARE
   chunk regclass := (SELECT relation FROM lakets_internal.chunk WHERE id = p_id);
-  bytes bigint := lakets_internal.size_of(chunk);
+  bytes bigint;
   rows bigint;
 BEGIN
+  -- The row keeps the chunk on its tier. Whoever has it is moving the chunk, and will measure it.
+  PERFORM FROM lakets._chunk_metadata WHERE id = p_id FOR NO KEY UPDATE SKIP LOCKED;
+  IF NOT FOUND THEN
+    RETURN;
+  END IF;
+  bytes := lakets_internal.size_of(chunk);
   IF is_exact OR bytes < 16 << 20 THEN
     rows := lakets_internal.run_as(
       lakets_internal.owner_of(chunk), format('SELECT count(*) FROM %s', chunk),

@@ -13,6 +13,9 @@ MOVES = {
     "untier": (f"SELECT lakets.untier_chunk('{chunk(1)}')", 1),
     "drain": ("SELECT lakets.run_maintenance('m')", 9),
 }
+# The worker's last step, which runs without a lock on the chronotable.
+MEASURE = """SET search_path = pg_catalog;
+             SELECT lakets_internal.run_step('measure', id, false) FROM lakets_internal.chunk"""
 
 
 @pytest.fixture
@@ -151,3 +154,12 @@ def test_chunk_is_tiered_once(readings):
         readings.db.execute("COMMIT")
     assert second.result().rows == [("f",)]
     readings.check()
+
+
+@pytest.mark.parametrize(
+    "sql", [MOVES["tier"][0], MOVES["untier"][0], f"ALTER TABLE {chunk(1)} SET ACCESS METHOD heap"]
+)
+def test_moving_chunk_is_left_unmeasured(readings, sql):
+    readings.db.execute(f"BEGIN; {sql}")
+    outcome = readings.connect().attempt(f"SET lock_timeout = '5s'; {MEASURE}")
+    assert isinstance(outcome, Answer), outcome
