@@ -75,3 +75,23 @@ def test_filter_on_a_real_that_was_widened(twin):
     )
     for condition in ("r > 0.1", "r = 0.7", "r < 0.7", "r <> 0.1"):
         twin.check(f"SELECT r, count(*) FROM w WHERE {condition} GROUP BY r")
+
+
+@pytest.mark.parametrize("sets", ["CUBE (word, x)", "GROUPING SETS ((), (x), (word))", "word"])
+@pytest.mark.parametrize(
+    "call",
+    [
+        'min(word COLLATE "und-x-icu"), max(word COLLATE "und-x-icu")',
+        "var_pop(x), var_pop(x) FILTER (WHERE long.id % 9 = 0)",
+        "corr(x, x), covar_pop(x, x), covar_pop(x, long.id)",
+        'count(x), sum(x), min(word COLLATE "C"), percentile_disc(0.5) WITHIN GROUP (ORDER BY x)',
+    ],
+)
+def test_aggregate_of_a_key_that_an_outer_join_made_null(twin, call, sets):
+    one = "(SELECT id, r AS word, CAST(id AS float8) AS x FROM u WHERE id = 1) one"
+    for rows in (
+        f"{one} RIGHT JOIN long ON long.id = one.id",
+        f"(SELECT one.* FROM {one}, long WHERE long.id < 999) one"
+        " FULL JOIN (SELECT id FROM long WHERE id < 99) long ON long.id = one.id",
+    ):
+        check_in_engine(twin, f"SELECT {call} FROM {rows} GROUP BY {sets}")

@@ -1,5 +1,6 @@
 // Defines an aggregate from a state class. It must not be used over a window or with ORDER BY,
-// where the engine passes states in a form that its C API cannot address.
+// where the engine passes states in a form that its C API cannot address. Its arguments must be
+// copies; see engine/copy_function.h.
 #pragma once
 
 #include <span>

@@ -6,6 +6,7 @@
 
 #include "base/format.h"
 #include "base/signals.h"
+#include "engine/copy_function.h"
 #include "engine/division.h"
 #include "engine/feed.h"
 #include "engine/float_functions.h"
@@ -80,6 +81,7 @@ Database::Database(const Limits& limits, const std::string& spill_folder) : limi
   Connection connection(*this);
   register_feed(connection.get());
   register_row_mask(connection.get());
+  register_copy_functions(connection.get());
   register_division(connection.get());
   register_float_functions(connection.get());
   register_json_function(connection.get());

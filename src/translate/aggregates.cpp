@@ -70,7 +70,8 @@ Value float_average(const AggregateCall& call) {
 AggregateRule extreme(const char* function) {
   return [=](const AggregateCall& call) {
     if (is_linguistic(call[0], call.collation)) {
-      const ir::Expr arguments = ir::call("$*", {call[0].sql, collation_order(call.collation)});
+      const ir::Expr arguments =
+          ir::call("tarn_copy_text($0), $1", {call[0].sql, collation_order(call.collation)});
       return call[0].with(call.apply(fmt("tarn_{}_text", function), arguments));
     }
     const Value of = comparable(call.context, Comparison::Less, call.collation, call[0]);

@@ -44,9 +44,10 @@ Value exact_spread(const AggregateCall& call, Spread spread) {
 Value float_spread(const AggregateCall& call, Spread spread) {
   call.context.can_fail = true;
   const ir::Expr x = cast(call[0].sql, {Kind::Float64});
+  const ir::Expr squares = call.apply("tarn_squares", ir::call("tarn_copy_double($0)", {x}));
   const ir::Expr variance =
       ir::call(fmt("($0 / CAST(nullif($1 - {}, 0) AS DOUBLE))", int{spread.is_of_sample}),
-               {call.apply("tarn_squares", x), call.apply("count", x)});
+               {squares, call.apply("count", x)});
   return computed(FLOAT8OID, spread.is_root ? ir::call("sqrt($0)", {variance}) : variance);
 }
 
@@ -65,12 +66,14 @@ AggregateRule regression(const char* pattern) {
     const auto of = [&](const char* function, const char* arguments) {
       return call.apply(function, ir::call(arguments, {call[0].sql, call[1].sql}));
     };
+    constexpr const char* kYAndX = "tarn_copy_double($0), tarn_copy_double($1)";
+    constexpr const char* kXAndY = "tarn_copy_double($1), tarn_copy_double($0)";
     constexpr const char* kPairedX = "(CASE WHEN $0 IS NOT NULL THEN $1 END)";
     constexpr const char* kPairedY = "(CASE WHEN $1 IS NOT NULL THEN $0 END)";
     const std::vector parts{cast(of("count", kPairedX), {Kind::Float64}),
-                            of("tarn_regr_sxx", "$0, $1"),
-                            of("tarn_regr_sxx", "$1, $0"),
-                            of("tarn_regr_sxy", "$0, $1"),
+                            of("tarn_regr_sxx", kYAndX),
+                            of("tarn_regr_sxx", kXAndY),
+                            of("tarn_regr_sxy", kYAndX),
                             of("sum", kPairedX),
                             of("sum", kPairedY)};
     // PostgreSQL's releases differ in how they steer clear of overflow and underflow.

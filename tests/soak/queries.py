@@ -32,7 +32,8 @@ def soak_queries(first_seed, queries, deadline):
             except (psycopg.Error, AssertionError) as error:
                 log = server.log.read_text(errors="replace")[-4000:]
                 tally.differences.append(f"-- Seed {seed} broke off: {error}\n{log}")
-                server.restart()
+                server.crash()  # PostgreSQL can overlook a request to stop while it recovers
+                server.start()
             differences += len(tally.differences)
             while tally.differences:
                 print(tally.differences.pop(), end="\n\n")
