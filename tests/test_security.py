@@ -39,6 +39,29 @@ def test_table_privileges(twin, role):
         check_denied(twin, sql)
 
 
+def test_subquery_that_postgres_leaves_out_reads_nothing_without_privileges(twin, role):
+    """PostgreSQL checks no privilege for a subquery that it does not plan."""
+    twin.execute(
+        "CREATE TABLE secret USING heap AS SELECT 1 AS id, 'hidden' AS word",
+        "CREATE VIEW secret_view AS TABLE secret; ANALYZE secret",
+        """CREATE FUNCTION peek(text) RETURNS boolean LANGUAGE plpgsql STABLE
+           AS $$ BEGIN ASSERT $1 <> 'hidden'; RETURN true; END $$""",
+        f"GRANT SELECT ON pay TO {role}",
+        "SET plan_cache_mode = force_generic_plan",
+    )
+    for source in ("secret", "secret_view"):
+        peeking = f"(SELECT count(*) FROM pay JOIN {source} USING (id) WHERE peek(word))"
+        for sql in (
+            f"SELECT max(id) FROM pay WHERE EXISTS (SELECT FROM pay ORDER BY {peeking})",
+            f"SELECT n FROM (SELECT count(*) AS n, {peeking} FROM pay) s WHERE random() < 2",
+        ):
+            with twin.rolled_back():
+                twin.execute("DEALLOCATE ALL", f"PREPARE kept AS {sql}")
+                twin.lake.explain("EXECUTE kept", analyze=False)  # a superuser's plan
+                twin.execute(f"SET ROLE {role}", "EXECUTE kept")
+                twin.check(sql)
+
+
 def test_column_privileges(twin, role):
     twin.execute(f"GRANT SELECT (id, team) ON pay TO {role}", f"SET ROLE {role}")
     twin.check_pushed("SELECT team, max(id) FROM pay GROUP BY 1")

@@ -33,6 +33,10 @@ enum LakeQueryTableField : uint8_t {
 // The range table entries of a query and of all inside it, in a fixed order.
 [[nodiscard]] std::vector<const RangeTblEntry*> entries_of(const Query* query);
 
+// Whether the current role has the privileges for every table and view that a query names.
+// PostgreSQL checks none for a subquery that its plan does without, but the engine may read that.
+[[nodiscard]] bool may_read_all_of(const Query* query);
+
 // Replaces the paths of the subquery's relation, unless they cost less.
 void offer_lake_query(PlannerInfo* root, RelOptInfo* relation, const PushedQuery& pushed);
 

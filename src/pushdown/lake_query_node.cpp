@@ -34,7 +34,12 @@ class LakeQuery final : public ScanNode {
         pg::append(state->custom_ps, subplan(input));
       }
     }
-    if ((flags & EXEC_FLAG_EXPLAIN_ONLY) == 0) return;
+    // Now, as PostgreSQL does: the plan can be another role's, and so can the first fetch.
+    attempt([&] {
+      if (!may_read_all_of(field<Query>(kQueryTree))) translate::refuse("a missing privilege");
+    });
+    is_started_ = !fallback_reason_.empty();
+    if (is_started_ || (flags & EXEC_FLAG_EXPLAIN_ONLY) == 0) return;
     attempt([&] {
       const auto in_scratch = translation_memory_.reuse();
       load_tables(false);

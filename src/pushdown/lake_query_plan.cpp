@@ -150,8 +150,20 @@ std::vector<const RangeTblEntry*> entries_of(const Query* query) {
   return entries;
 }
 
+bool may_read_all_of(const Query* query) {
+  const auto is_granted = [](RTEPermissionInfo* needed) {
+    return needed->requiredPerms == 0 || pg::call(ExecCheckOneRelPerms, needed);
+  };
+  return !pg::any_node(query, [&](Node* node, int /*depth*/) {
+    return IsA(node, Query) &&
+           !std::ranges::all_of(pg::items<RTEPermissionInfo>(pg::as<Query>(node)->rteperminfos),
+                                is_granted);
+  });
+}
+
 void offer_lake_query(PlannerInfo* root, RelOptInfo* relation, const PushedQuery& pushed) {
   const Split& split = pushed.split;
+  if (!may_read_all_of(split.inner)) return;  // planning the inputs reads their statistics
   const Path* own = std::ranges::min(pg::items<Path>(relation->pathlist), {}, &Path::total_cost);
   Path* fallback = pg::as<SubqueryScanPath>(own)->subpath;
 
