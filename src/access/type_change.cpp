@@ -10,6 +10,7 @@ extern "C" {
 #include "convert/codec.h"
 #include "pg/nodes.h"
 #include "pg/relation.h"
+#include "pg/system_catalogs.h"
 
 namespace tarn::access {
 namespace {
@@ -116,27 +117,17 @@ bool would_be_relabelled(const TypeChange& change) {
          pg::call(IsBinaryCoercible, from, to);
 }
 
-// The tables that were created OF a composite type, and their descendants. Runs under pg::call.
-List* tables_of_type(Oid type) {
-  ScanKeyData key;
-  ScanKeyInit(&key, Anum_pg_class_reloftype, BTEqualStrategyNumber, F_OIDEQ,
-              ObjectIdGetDatum(type));
-  Relation classes = table_open(RelationRelationId, AccessShareLock);
-  TableScanDesc scan = table_beginscan_catalog(classes, 1, &key);
-  List* tables = NIL;
-  while (HeapTuple tuple = heap_getnext(scan, ForwardScanDirection)) {
-    const Oid table = static_cast<Form_pg_class>(GETSTRUCT(tuple))->oid;
-    tables = list_concat(tables, find_all_inheritors(table, AccessExclusiveLock, nullptr));
-  }
-  table_endscan(scan);
-  table_close(classes, AccessShareLock);
-  return tables;
+// Among the tables that were created OF a composite type, and their descendants.
+bool has_lake_table_of(Oid type) {
+  return std::ranges::any_of(pg::relations_where(Anum_pg_class_reloftype, type), [](Oid table) {
+    const List* family = pg::call(find_all_inheritors, table, AccessExclusiveLock, nullptr);
+    return std::ranges::any_of(pg::oids(family), pg::is_lake_table);
+  });
 }
 
 // ALTER TYPE … CASCADE takes no USING expression with which to force a rewrite.
 void check_typed_tables(Relation type, const AlterTableStmt* statement) {
-  const List* tables = pg::call(tables_of_type, type->rd_rel->reltype);
-  if (std::ranges::none_of(pg::oids(tables), pg::is_lake_table)) return;
+  if (!has_lake_table_of(type->rd_rel->reltype)) return;
   for (const AlterTableCmd* command : commands_of(statement)) {
     const auto change = is_type_change(command) ? examine(type, *command) : std::nullopt;
     if (change && !stays_readable(*change) && would_be_relabelled(*change)) {

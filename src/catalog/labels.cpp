@@ -2,7 +2,6 @@
 
 extern "C" {
 #include <catalog/pg_database.h>
-#include <catalog/pg_depend.h>
 #include <catalog/pg_rewrite.h>
 #include <catalog/pg_seclabel.h>
 #include <commands/seclabel.h>
@@ -12,6 +11,7 @@ extern "C" {
 #include "convert/codec.h"
 #include "pg/json.h"
 #include "pg/relation.h"
+#include "pg/system_catalogs.h"
 
 namespace tarn::catalog {
 namespace {
@@ -50,27 +50,12 @@ bool has_label(const ObjectAddress& object) {
   return pg::call(GetSecurityLabel, &object, kLabelProvider) != nullptr;
 }
 
-// The rows of a system catalog whose first two index columns hold these OIDs.
-void scan_catalog(Oid catalog, Oid index, std::array<std::pair<AttrNumber, Oid>, 2> values,
-                  const std::function<void(HeapTuple, TupleDesc)>& visit) {
-  const pg::OpenRelation relation(catalog, AccessShareLock);
-  std::array<ScanKeyData, 2> keys{};
-  for (size_t i = 0; const auto& [column, oid] : values) {
-    pg::call(ScanKeyInit, &keys[i++], column, BTEqualStrategyNumber, F_OIDEQ,
-             ObjectIdGetDatum(oid));
-  }
-  SysScanDesc scan =
-      pg::call(systable_beginscan, relation.get(), index, true, nullptr, 2, keys.data());
-  while (HeapTuple tuple = pg::call(systable_getnext, scan)) visit(tuple, relation->rd_att);
-  pg::call(systable_endscan, scan);
-}
-
 // By attribute number, 0 for the table's own.
 std::map<int, std::string> labels_of(Oid table) {
   std::map<int, std::string> labels;
-  scan_catalog(
+  pg::scan_catalog(
       SecLabelRelationId, SecLabelObjectIndexId,
-      {{{Anum_pg_seclabel_objoid, table}, {Anum_pg_seclabel_classoid, RelationRelationId}}},
+      {{Anum_pg_seclabel_objoid, table}, {Anum_pg_seclabel_classoid, RelationRelationId}},
       [&](HeapTuple tuple, TupleDesc descriptor) {
         const auto field = [&](int number) {
           bool is_null = false;
@@ -81,13 +66,6 @@ std::map<int, std::string> labels_of(Oid table) {
                        payload_of(field(Anum_pg_seclabel_label)));
       });
   return labels;
-}
-
-// The relation that a rule belongs to.
-Oid relation_of_rule(Oid rule) {
-  const pg::OpenRelation rules(RewriteRelationId, AccessShareLock);
-  HeapTuple tuple = pg::call(get_catalog_object_by_oid, rules.get(), Anum_pg_rewrite_oid, rule);
-  return tuple != nullptr ? static_cast<Form_pg_rewrite>(GETSTRUCT(tuple))->ev_class : InvalidOid;
 }
 
 }  // namespace
@@ -193,14 +171,9 @@ void mark_view(Oid view, bool is_marked) {
 
 std::vector<Oid> views_of(Oid table) {
   std::set<Oid> views;
-  scan_catalog(
-      DependRelationId, DependReferenceIndexId,
-      {{{Anum_pg_depend_refclassid, RelationRelationId}, {Anum_pg_depend_refobjid, table}}},
-      [&](HeapTuple tuple, TupleDesc /*descriptor*/) {
-        const auto* dependency = static_cast<Form_pg_depend>(GETSTRUCT(tuple));
-        if (dependency->classid != RewriteRelationId) return;
-        views.insert(relation_of_rule(dependency->objid));
-      });
+  for (const pg::Object dependent : pg::dependents_of({RelationRelationId, table})) {
+    if (dependent.catalog == RewriteRelationId) views.insert(pg::relation_of(dependent));
+  }
   std::erase_if(views, [&](Oid view) { return table_of_view(view) != table; });
   return {std::from_range, views};
 }

@@ -7,6 +7,7 @@ extern "C" {
 #include "catalog/labels.h"
 #include "node/session.h"
 #include "pg/scopes.h"
+#include "pg/system_catalogs.h"
 
 namespace tarn::node {
 namespace {
@@ -53,19 +54,10 @@ std::string linked_id(Oid remote_table) {
 }
 
 std::vector<Oid> remote_tables_of(const std::string& table_id) {
-  const pg::OpenRelation classes(RelationRelationId, AccessShareLock);
-  ScanKeyData key{};
-  pg::call(ScanKeyInit, &key, Anum_pg_class_relam, BTEqualStrategyNumber, F_OIDEQ,
-           ObjectIdGetDatum(pg::call(get_am_oid, kRemoteMethod, false)));
-  SysScanDesc scan =
-      pg::call(systable_beginscan, classes.get(), InvalidOid, false, nullptr, 1, &key);
-  std::vector<Oid> tables;
-  while (HeapTuple tuple = pg::call(systable_getnext, scan)) {
-    const Oid table = static_cast<Form_pg_class>(GETSTRUCT(tuple))->oid;
-    if (catalog::placement_of(table).remote_id == table_id) tables.push_back(table);
-  }
-  pg::call(systable_endscan, scan);
-  std::ranges::sort(tables);  // the order of locking
+  std::vector<Oid> tables =  // in the order of locking
+      pg::relations_where(Anum_pg_class_relam, pg::call(get_am_oid, kRemoteMethod, false));
+  std::erase_if(tables,
+                [&](Oid table) { return catalog::placement_of(table).remote_id != table_id; });
   return tables;
 }
 
