@@ -6,6 +6,7 @@ from tests.support.history import (
     INSUFFICIENT_PRIVILEGE,
     History,
     assert_same,
+    newest_snapshot,
     table_at,
     table_changes,
 )
@@ -88,6 +89,107 @@ def test_policy_that_is_switched_off_is_an_error(history, lake, role):
     lake.execute(f"{POLICY}; GRANT SELECT ON t TO {role}; SET ROLE {role}; SET row_security = off")
     check_denied(history, f"SELECT count(*) FROM {history.past}")
     check_denied(history, f"SELECT count(*) FROM {history.changes}")
+
+
+MEMBER = "EXISTS (SELECT FROM t WHERE id = 1)"  # true only in the past
+
+
+@pytest.mark.parametrize(
+    ("guard", "sql"),
+    [
+        (f"CREATE POLICY p ON guarded USING ({MEMBER})", "TABLE guarded"),
+        (f"CREATE POLICY p ON guarded USING ({MEMBER})", "SELECT * FROM inlined()"),
+        (f"CREATE POLICY p ON guarded USING ({MEMBER})", "SELECT sum(a) FROM guarded, t"),
+        (f"CREATE POLICY p ON guarded WITH CHECK ({MEMBER})", "INSERT INTO guarded VALUES (2)"),
+        ("CREATE POLICY p ON guarded USING (is_member())", "TABLE guarded"),
+        ("CREATE POLICY p ON guarded USING (EXISTS (TABLE members))", "TABLE guarded"),
+        (
+            "ALTER FUNCTION is_member SECURITY INVOKER; "
+            "CREATE POLICY p ON guarded USING (is_member())",
+            "TABLE guarded",
+        ),
+        (
+            "CREATE TABLE parent (id int) USING heap; ALTER TABLE t INHERIT parent; "
+            "CREATE POLICY p ON guarded USING (1 IN (TABLE parent))",
+            "TABLE guarded",
+        ),
+        (
+            f"CREATE VIEW v WITH (security_barrier) AS SELECT * FROM guarded WHERE {MEMBER}",
+            "TABLE v",
+        ),
+    ],
+)
+def test_as_of_brings_back_no_right_that_a_lake_table_once_gave(history, lake, role, guard, sql):
+    lake.execute(
+        f"""CREATE TABLE guarded USING heap AS SELECT 1 AS a;
+            ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
+            CREATE FUNCTION is_member() RETURNS boolean SECURITY DEFINER RETURN {MEMBER};
+            CREATE VIEW members AS SELECT FROM t WHERE id = 1;
+            CREATE FUNCTION inlined() RETURNS SETOF guarded LANGUAGE sql STABLE AS 'TABLE guarded';
+            {guard}; GRANT ALL ON ALL TABLES IN SCHEMA lake TO {role}; SET ROLE {role};
+            SET tarn.as_of = {history.then}"""
+    )
+    check_denied(history, sql)
+
+
+def test_as_of_that_is_set_after_planning_brings_back_no_right(history, lake, role):
+    lake.execute(
+        f"""CREATE TABLE guarded USING heap AS SELECT 1 AS a;
+            ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
+            CREATE POLICY p ON guarded USING ({MEMBER});
+            GRANT SELECT ON guarded, t TO {role}; SET ROLE {role}"""
+    )
+    setting = f"set_config('tarn.as_of', '{history.then}', true)"
+    check_denied(history, f"SELECT {setting}, (TABLE guarded)")
+    check_denied(history, f"DECLARE c CURSOR FOR TABLE guarded; SELECT {setting}; FETCH c")
+
+
+def test_as_of_reads_a_table_whose_guards_are_not_in_use(twin, role):
+    twin.lake.execute(
+        f"""CREATE TABLE t AS SELECT 1 AS id, 1 AS n; {POLICY};
+            CREATE TABLE guarded (a int) USING heap; ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
+            CREATE POLICY p ON guarded USING ({MEMBER}); GRANT SELECT ON t TO {role}"""
+    )
+    then = newest_snapshot(twin.lake)
+    twin.lake.execute("DELETE FROM t")
+    twin.lake.execute(f"SET ROLE {role}; SET tarn.as_of = {then}")
+    assert twin.lake.rows("TABLE t") == [(1, 1)]
+
+
+def test_table_at_needs_execute(history, lake, role):
+    lake.execute(
+        f"""REVOKE EXECUTE ON ALL FUNCTIONS IN SCHEMA metastore FROM PUBLIC;
+            GRANT SELECT ON t TO {role}; SET ROLE {role}"""
+    )
+    check_denied(history, f"SELECT count(*) FROM {history.past}")
+
+
+def test_as_of_reaches_a_definer_only_from_a_role_with_its_rights(history, lake, role):
+    count = "RETURNS bigint SECURITY DEFINER {} RETURN (SELECT count(*) FROM t)"
+    lake.execute(
+        f"""CREATE FUNCTION plain() {count.format("")};
+            CREATE FUNCTION past() {count.format(f"SET tarn.as_of = {history.then}")};
+            CREATE FUNCTION present() {count.format("SET tarn.as_of = ''")};
+            CREATE VIEW one_table WITH (security_barrier) AS SELECT * FROM t WHERE id < 9;
+            GRANT SELECT ON one_table TO {role};
+            SET tarn.as_of = {history.then}; SET ROLE {role}"""
+    )
+    assert lake.value("SELECT plain()") == 1500
+    lake.set("tarn.as_of", history.then)
+    check_denied(history, "SELECT plain()")
+    assert lake.rows("SELECT past(), present(), count(*) FROM one_table") == [(1500, 1496, 8)]
+
+
+@pytest.mark.parametrize(
+    "grant", ["GRANT SELECT (id) ON t TO {}", f"{POLICY}; GRANT SELECT ON t TO {{}}"]
+)
+def test_failed_cast_of_the_past_quotes_no_hidden_value(twin, role, grant):
+    twin.lake.execute("CREATE TABLE t AS SELECT 1 AS id, 2 AS n, 'hidden' AS word")
+    sql = f"SELECT id FROM {table_at(newest_snapshot(twin.lake))}"
+    twin.lake.execute(f"ALTER TABLE t ALTER word TYPE int USING 0; {grant.format(role)}")
+    assert "hidden" in assert_fails(twin.lake, sql, "22P02").message
+    twin.lake.execute(f"SET ROLE {role}")
+    assert "hidden" not in assert_fails(twin.lake, sql, "22P02").message
 
 
 def test_invoker_view_gives_no_access_to_the_past(history, lake, role):

@@ -3,6 +3,7 @@
 extern "C" {
 #include <pgtime.h>
 #include <utils/datum.h>
+#include <utils/rls.h>
 }
 
 #include "catalog/deletes.h"
@@ -50,6 +51,24 @@ void keep_todays_columns(TupleDesc old, Relation relation) {
     throw Error(sqlstate::kWrongState, fmt("the type that column \"{}\" had then has been dropped",
                                            NameStr(today.attname)));
   }
+}
+
+// All rows and columns are cast before any policy applies, and an error can quote a value.
+const TupleTableSlot* cast_discreetly(RowConverter& converter, const TupleTableSlot* row,
+                                      bool may_quote) try {
+  return converter.convert(row);
+} catch (const pg::ServerError& error) {
+  ErrorData* data = error.data;
+  if (may_quote || data == nullptr || data->sqlerrcode == ERRCODE_QUERY_CANCELED) throw;
+  data->message = const_cast<char*>("a past value has no cast to the type that its column has now");
+  data->hint = const_cast<char*>("A role that may read the whole table is told which.");
+  data->detail = data->context = data->internalquery = nullptr;
+  throw;
+}
+
+bool may_read_whole(Relation relation) {
+  return pg::call(pg_class_aclcheck, relation->rd_id, GetUserId(), ACL_SELECT) == ACLCHECK_OK &&
+         pg::call(check_enable_rls, relation->rd_id, InvalidOid, true) != RLS_ENABLED;
 }
 
 }  // namespace
@@ -101,13 +120,14 @@ std::vector<Piece> in_todays_columns(Relation relation, const catalog::Generatio
           pg::relation_name(relation)));
   FileSeries files(relation->rd_att,
                    [](const PartitionValues&) { return new_files::reserve_scratch(); });
+  const bool may_quote = may_read_whole(relation);
   const pg::VirtualSlot stored(layouts.front().columns);
   for (TableScan scan(relation->rd_id, std::move(pieces)); scan.advance(true);) {
     scan.read(stored.get());
     const TupleTableSlot* row = stored.get();
     for (size_t i = 0; i < steps.size(); ++i) {
       const pg::Assignment as_at_the_time(session_timezone, zones[i]);
-      row = steps[i].convert(row);
+      row = cast_discreetly(steps[i], row, may_quote);
     }
     files.add(scan.id(), row->tts_values, row->tts_isnull);
   }
