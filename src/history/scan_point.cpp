@@ -7,11 +7,11 @@ extern "C" {
 #include <tcop/tcopprot.h>
 }
 
+#include "history/as_of.h"
 #include "history/past.h"
 #include "history/points.h"
 #include "node/remote_table.h"
 #include "pg/nodes.h"
-#include "pg/settings.h"
 #include "table/generation.h"
 #include "table/hidden_rows.h"
 #include "table/locks.h"
@@ -37,7 +37,7 @@ bool is_read_by_ddl(Relation relation) {
 Contents remote_contents(Relation relation, const ScanPoint& point) {
   if (is_read_by_ddl(relation)) node::refuse("DDL that depends on a table's rows");
   const auto* moment = std::get_if<Moment>(&point);
-  return node::contents_of(relation, moment != nullptr ? *moment : settings::as_of());
+  return node::contents_of(relation, moment != nullptr ? *moment : as_of_for(relation));
 }
 
 }  // namespace
@@ -80,7 +80,7 @@ Contents contents_for_scan(Relation relation, Snapshot snapshot, const ScanPoint
   if (const auto* moment = std::get_if<Moment>(&point)) return at(*moment);
   if (RelationUsesLocalBuffers(relation)) return list_contents(relation, snapshot);
   if (is_read_by_ddl(relation)) require_whole_present(relation);
-  if (const auto moment = settings::as_of()) return at(*moment);
+  if (const auto moment = as_of_for(relation)) return at(*moment);
   const bool is_mvcc = snapshot != nullptr && snapshot->snapshot_type == SNAPSHOT_MVCC;
   return list_contents(relation, snapshot,
                        hidden_rows(relation, is_mvcc ? snapshot : SnapshotSelf));

@@ -8,6 +8,8 @@ extern "C" {
 #include <pgtime.h>
 }
 
+#include "pg/settings.h"
+
 namespace tarn::pg {
 namespace {
 
@@ -40,6 +42,11 @@ Datum caller_time_zone(const Call& /*call*/) { return text_datum(current_caller(
 Datum caller_search_path(const Call& /*call*/) { return text_datum(current_caller().search_path); }
 Datum is_nested_call(const Call& /*call*/) { return BoolGetDatum(current_caller().is_nested); }
 
+// What Tarn derives from a table, such as a rollup, is of the present whatever the caller looks at.
+void leave_the_past() {
+  if (settings::as_of()) set_for_now("tarn.as_of", "");
+}
+
 // One statement, under a snapshot that also shows this transaction's changes so far. Returns the
 // first value that it gives, if any. With a search_path as a fifth argument, the statement is
 // the role's own: nothing that it calls counts as nested.
@@ -51,6 +58,7 @@ Datum run_as(const Call& call) {
   set_for_now("TimeZone", call.text(2));
   const bool is_roles_own = call.info()->nargs > 4;
   if (is_roles_own) set_for_now("search_path", call.text(4));
+  if (!is_roles_own) leave_the_past();
   const Assignment outside_of_tarn(innermost, is_roles_own ? nullptr : innermost);
   const char* first = pg::call([&]() -> const char* {
     MemoryContext outside = CurrentMemoryContext;
@@ -75,6 +83,7 @@ void rows_as(const Call& call) {
   call.begin_rows();
   const AsRole as_role(DatumGetObjectId(call.datum(1)));
   set_for_now("TimeZone", call.text(3));
+  leave_the_past();
   call.add_rows_of(call.text(2));
 }
 

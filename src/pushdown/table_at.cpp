@@ -1,5 +1,9 @@
 #include "pushdown/table_at.h"
 
+extern "C" {
+#include <catalog/pg_proc.h>
+}
+
 #include "history/scan_point.h"
 #include "pg/nodes.h"
 #include "pg/relation.h"
@@ -16,6 +20,10 @@ const FuncExpr* call_of_table_at(const RangeTblEntry& entry) {
   const Node* function = pg::nth<RangeTblFunction>(entry.functions, 0)->funcexpr;
   if (!pg::is_call_of(function, "metastore", "table_at")) return nullptr;
   const auto* call = pg::as<FuncExpr>(function);
+  if (pg::call(object_aclcheck, ProcedureRelationId, call->funcid, GetUserId(), ACL_EXECUTE) !=
+      ACLCHECK_OK) {
+    return nullptr;  // the executor refuses it
+  }
   const auto* point = pg::nth<Node>(call->args, 1);
   const bool is_fixed = list_length(call->args) == 2 && !IsA(point, NamedArgExpr) &&
                         translate::is_self_contained(point) &&

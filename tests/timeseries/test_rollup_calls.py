@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tests.support.history import newest_snapshot
 from tests.support.metastore import notices
 from tests.support.twin import assert_fails
 from tests.timeseries.readings import DAILY, HOURLY, Readings
@@ -222,3 +223,12 @@ def test_creation_is_refused(readings, arguments, sqlstate):
 def test_creation_needs_the_right_to_read(readings, role):
     readings.db.execute(f"GRANT CREATE ON SCHEMA public TO {role}; SET ROLE {role}")
     assert_fails(readings.db, f"SELECT lakets.create_rollup('r', {quote(DAILY)})", "42501")
+
+
+def test_rollup_is_of_the_present_under_as_of(twin):
+    readings = Readings(twin, cold=(1,))
+    readings.add_rollup("daily", DAILY)
+    then = newest_snapshot(readings.db)
+    readings.execute("UPDATE m SET v = v + 1")
+    readings.db.set("tarn.as_of", then)
+    readings.check_rollup("daily")
