@@ -1,5 +1,11 @@
 #include "pg/nodes.h"
 
+extern "C" {
+#include <catalog/dependency.h>
+#include <catalog/pg_proc.h>
+#include <commands/extension.h>
+}
+
 namespace tarn::pg {
 namespace {
 
@@ -37,11 +43,19 @@ Node* mutate(Node* node, void* context) {
   return as<Node>(query);
 }
 
+// A user's function can have the same name, above all in a database without the extension.
+bool is_built_in_or_ours(Oid function) {
+  if (function < FirstNormalObjectId) return true;
+  const Oid extension = call(getExtensionOfObject, ProcedureRelationId, function);
+  return extension != InvalidOid && extension == call(get_extension_oid, "tarn", true);
+}
+
 }  // namespace
 
 bool is_function(Oid function, const char* schema, std::string_view name) {
   return call(get_func_name, function) == name &&
-         call(get_func_namespace, function) == call(get_namespace_oid, schema, true);
+         call(get_func_namespace, function) == call(get_namespace_oid, schema, true) &&
+         is_built_in_or_ours(function);
 }
 
 bool is_call_of(const Node* expression, const char* schema, std::string_view function) {
