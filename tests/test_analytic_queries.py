@@ -120,6 +120,21 @@ def test_order_of_a_subquery_still_reaches_what_relies_on_it(twin, sql):
     check_finished_by_postgres(twin, sql, "sort")
 
 
+@pytest.mark.parametrize("limit", ["", "LIMIT 5"])
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT shop.id, string_agg(s.id::text, ' '), array_agg(s.id) FROM {} GROUP BY 1",
+        "SELECT key, json_agg(id) FROM (SELECT shop.id AS key, s.id FROM {}) j GROUP BY 1",
+        "SELECT ARRAY(SELECT s.id FROM {} WHERE shop.id = 3)",
+        "SELECT s.id, row_number() OVER () FROM {} WHERE shop.id = 3",
+    ],
+)
+def test_order_of_a_lateral_subquery_still_reaches_what_relies_on_it(twin, sql, limit):
+    sorted_sales = f"SELECT id FROM sale WHERE sale.shop = shop.id ORDER BY amount, id {limit}"
+    twin.check(sql.format(f"shop, LATERAL ({sorted_sales}) s"))
+
+
 @pytest.mark.parametrize(
     ("call", "sqlstate"),
     [

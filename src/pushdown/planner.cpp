@@ -23,6 +23,7 @@ extern "C" {
 #include "pushdown/costs.h"
 #include "pushdown/lake_query.h"
 #include "pushdown/lake_scan.h"
+#include "pushdown/lateral_order.h"
 #include "pushdown/plain_queries.h"
 #include "pushdown/planning.h"
 #include "pushdown/table_at.h"
@@ -50,9 +51,16 @@ void split_all(Query* statement, ParamListInfo parameters, Planning& planning) {
         return guess_constant(expression, parameters);
       }};
   std::vector<std::pair<RangeTblEntry*, Query*>> awaited;
+  std::set<const Query*> in_order;
   static_cast<void>(pg::any_node(statement, [&](Node* node, int /*depth*/) {
     auto* query = pg::as<Query>(node);
-    if (!IsA(node, Query) || !can_split(query)) return false;
+    if (!IsA(node, Query)) return false;
+    in_order.merge(joins_to_keep_in_order(query));
+    if (!can_split(query)) return false;
+    if (in_order.contains(query)) {
+      planning.explain_tables_of(query, {"a use of the order of a LATERAL subquery"});
+      return false;
+    }
     std::vector<std::string> reasons;
     std::optional<Split> split = split_query(query, environment, reasons);
     planning.explain_tables_of(query, reasons);
