@@ -25,8 +25,9 @@ void _PG_init() {
             errmsg("tarn must be loaded when the server starts"),
             errhint("Add tarn to shared_preload_libraries and restart the server."));
   }
-  tarn::openmetadata::define_settings();  // before the prefix is reserved
-  tarn::settings::define();
+  tarn::openmetadata::define_settings();
+  tarn::timeseries::define_worker_settings();
+  tarn::settings::define();  // last, since it reserves the prefix
   tarn::pg::shares::request_ledger();
   tarn::node::Session::install_callbacks();  // first, so that they run last
   tarn::txn::install_callbacks();

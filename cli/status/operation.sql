@@ -9,7 +9,7 @@ SELECT name, is_error, message, remedy FROM state, LATERAL (VALUES
    is_primary AND pg_has_role('pg_read_all_stats', 'USAGE')
      AND NOT EXISTS (SELECT FROM pg_stat_activity WHERE backend_type = 'tarn launcher'),
    'Tarn''s background launcher is not running.',
-   'Raise max_worker_processes, of which Tarn takes two, and restart the server.'),
+   'Raise max_worker_processes, of which Tarn takes three, and restart the server.'),
   ('unknown_default_storage', true,
    NOT EXISTS (SELECT FROM axe_catalog.pga_storage
                WHERE storage_name = default_storage AND end_snapshot IS NULL),

@@ -60,18 +60,6 @@ void sleep(long milliseconds) {
   ProcessConfigFile(PGC_SIGHUP);
 }
 
-Job& await_next(std::span<Job> jobs) {
-  for (;;) {
-    Job& next = *std::ranges::min_element(jobs, {}, [](const Job& job) {
-      return job.interval() == 0 ? DT_NOEND
-                                 : TimestampTzPlusMilliseconds(job.last_end, job.interval());
-    });
-    const long left = next.milliseconds_left();
-    if (left == 0) return next;
-    sleep(left);
-  }
-}
-
 List* list_databases() {
   MemoryContext lasting = CurrentMemoryContext;
   List* databases = NIL;
@@ -101,22 +89,70 @@ bool may_be_connected_to(Oid database) {
   return is_free;
 }
 
-void run(const Job& job, Oid database) {
+// Null if no process is free.
+BackgroundWorkerHandle* start(const Job& job, Oid database) {
   BackgroundWorker worker = describe(job.name, job.function);
   worker.bgw_main_arg = ObjectIdGetDatum(database);
   worker.bgw_notify_pid = MyProcPid;
   BackgroundWorkerHandle* handle = nullptr;
-  if (!RegisterDynamicBackgroundWorker(&worker, &handle)) {
-    ereport(LOG, errmsg("no process is free for %s", job.name), errhint("%s", kMoreProcesses));
-    job_log::note_failure(job.name, database, "starting", "no process is free", kMoreProcesses);
-    return;
-  }
-  for (pid_t pid = 0; GetBackgroundWorkerPid(handle, &pid) != BGWH_STOPPED;) {
-    sleep(kWatchMilliseconds);
-    if (!may_be_connected_to(database)) TerminateBackgroundWorker(handle);
-  }
-  pfree(handle);
+  if (RegisterDynamicBackgroundWorker(&worker, &handle)) return handle;
+  ereport(LOG, errmsg("no process is free for %s", job.name), errhint("%s", kMoreProcesses));
+  job_log::note_failure(job.name, database, "starting", "no process is free", kMoreProcesses);
+  return nullptr;
 }
+
+// Jobs that take turns, and so have one worker at a time.
+class Lane {
+ public:
+  explicit Lane(std::span<Job> jobs) : jobs_(jobs) {}
+
+  // Does what is due. Returns the milliseconds until more can be, or a negative number for never.
+  long advance() {
+    if (is_working()) return kWatchMilliseconds;
+    if (databases_ != NIL) {
+      visit_next_database();
+      return 0;
+    }
+    if (job_ != nullptr) std::exchange(job_, nullptr)->last_end = GetCurrentTimestamp();
+    Job& next = *std::ranges::min_element(jobs_, {}, [](const Job& job) {
+      return job.interval() == 0 ? DT_NOEND
+                                 : TimestampTzPlusMilliseconds(job.last_end, job.interval());
+    });
+    const long left = next.milliseconds_left();
+    if (left == 0) {
+      job_ = &next;
+      databases_ = list_databases();
+    }
+    return left;
+  }
+
+ private:
+  bool is_working() {
+    if (worker_ == nullptr) return false;
+    if (pid_t pid = 0; GetBackgroundWorkerPid(worker_, &pid) != BGWH_STOPPED) {
+      if (!may_be_connected_to(database_)) TerminateBackgroundWorker(worker_);
+      return true;
+    }
+    pfree(std::exchange(worker_, nullptr));
+    job_log::note_end(job_->name, database_);
+    return false;
+  }
+
+  void visit_next_database() {
+    database_ = linitial_oid(databases_);
+    databases_ = list_delete_first(databases_);
+    if (job_->interval() == 0 || !may_be_connected_to(database_)) return;
+    job_log::note_start(job_->name, database_);
+    worker_ = start(*job_, database_);
+    if (worker_ == nullptr) job_log::note_end(job_->name, database_);
+  }
+
+  std::span<Job> jobs_;
+  Job* job_ = nullptr;
+  List* databases_ = NIL;  // that the job has yet to visit
+  Oid database_ = InvalidOid;
+  BackgroundWorkerHandle* worker_ = nullptr;
+};
 
 }  // namespace
 
@@ -135,22 +171,19 @@ extern "C" [[noreturn]] PGDLLEXPORT void tarn_launcher_main(Datum /*unused*/) {
                       settings::maintenance_interval_milliseconds, GetCurrentTimestamp()},
                   Job{"tarn iceberg", "tarn_iceberg_main",
                       settings::maintenance_interval_milliseconds, GetCurrentTimestamp()},
-                  Job{"tarn time series", "tarn_timeseries_main",
-                      settings::timeseries_naptime_milliseconds, GetCurrentTimestamp()},
                   Job{"tarn usage", "tarn_usage_main", settings::maintenance_interval_milliseconds,
                       GetCurrentTimestamp()}};
+  // It runs users' queries, which must not keep the others waiting.
+  Job time_series{"tarn time series", "tarn_timeseries_main",
+                  settings::timeseries_naptime_milliseconds, GetCurrentTimestamp()};
+  std::array lanes{Lane(jobs), Lane({&time_series, 1})};
   for (;;) {
-    Job& job = await_next(jobs);
-    List* databases = list_databases();
-    for (int i = 0; i < list_length(databases); ++i) {
-      const Oid database = list_nth_oid(databases, i);
-      if (job.interval() == 0 || !may_be_connected_to(database)) continue;
-      job_log::note_start(job.name, database);
-      run(job, database);
-      job_log::note_end(job.name, database);
+    long soonest = -1;
+    for (Lane& lane : lanes) {
+      const long left = lane.advance();
+      if (soonest < 0 || (left >= 0 && left < soonest)) soonest = left;
     }
-    job.last_end = GetCurrentTimestamp();
-    list_free(databases);
+    sleep(soonest);
   }
 }
 

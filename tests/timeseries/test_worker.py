@@ -83,6 +83,36 @@ def test_failed_step_is_logged_and_retried_and_stops_no_other(twin):
     readings.check_stored("brittle")
 
 
+def test_rollup_that_never_ends_holds_up_other_steps_only_until_its_timeout(twin):
+    readings = Readings(twin)
+    readings.db.execute(
+        """CREATE FUNCTION stall(v int) RETURNS int LANGUAGE plpgsql IMMUTABLE
+           AS 'BEGIN PERFORM pg_sleep(3600) WHERE v = 0; RETURN v; END'"""
+    )
+    readings.add_rollup("endless", DAILY.replace("sum(v)", "sum(stall(v))"))
+    readings.add_rollup("hourly", HOURLY)
+    readings.execute("INSERT INTO m VALUES ('2024-03-04 05:10', 'c', 0)")
+    readings.db.execute(NO_LAG)
+    sleeper = """SELECT max(pid) FROM pg_stat_activity
+                 WHERE backend_type = 'tarn time series' AND wait_event = 'PgSleep'"""
+    wait_until(lambda: readings.db.value(sleeper))
+
+    readings.db.execute("ALTER SYSTEM SET tarn.maintenance_interval = '50ms'")
+    try:
+        readings.db.execute("SELECT pg_reload_conf()")
+        runs = "SELECT FROM metastore.stat_jobs WHERE job = 'tarn maintenance' AND runs > 0"
+        wait_until(lambda: readings.db.rows(runs))
+    finally:
+        readings.db.execute("ALTER SYSTEM RESET tarn.maintenance_interval")
+        readings.db.execute("SELECT pg_reload_conf()")
+
+    readings.db.execute(f"ALTER DATABASE {twin.database} SET tarn.timeseries_timeout = '1s'")
+    readings.db.execute(f"SELECT pg_terminate_backend(({sleeper}))")
+    wait_until(lambda: not readings.dirty("hourly"))
+    wait_until(lambda: "statement timeout" in twin.server.log.read_text())
+    assert readings.dirty("endless") == ["03-04 00"]
+
+
 def test_chunk_in_use_is_left_for_later(twin):
     readings = Readings(twin)
     holder = readings.connect()
