@@ -1,8 +1,12 @@
 """metastore.files lists a table's live files, and metastore.verify says what is wrong with them."""
 
+from pathlib import Path
+from urllib.parse import unquote
+
 import pytest
 
-from tests.support.maintenance import insert
+from tests.support.maintenance import insert, live_paths
+from tests.support.twin import Twin
 from tools import catalog
 
 
@@ -71,3 +75,24 @@ def test_one_bad_file_does_not_hide_the_next(lake, files):
     for path in files:
         path.unlink()
     assert [path for _, _, path, _ in problems(lake)] == list(map(str, files))
+
+
+def test_paths_are_in_the_databases_encoding_or_else_percent_encoded(server):
+    options = "TEMPLATE template0 ENCODING LATIN1 LOCALE 'C'"
+    with Twin.in_new_database(server, "latin1_paths", options) as twin:
+        lake = twin.lake
+        folder = server.home / "日本"
+        folder.mkdir()
+        folder.chmod(0o777)
+        uri = f"{folder.as_uri()}/"
+        lake.execute(
+            f"""SET tarn.inline_rows = 0; SET tarn.min_storage_space = 0;
+                CREATE TABLE t AS SELECT 1 AS a;
+                SELECT metastore.add_storage('far', '{uri}', '{uri}');
+                SET tarn.default_storage = far; CREATE TABLE far AS TABLE t"""
+        )
+        (path,) = live_paths(lake)
+        assert "é" in str(path)
+        path.unlink()
+        assert lake.value("SELECT path FROM metastore.verify('t')") == str(path)
+        assert Path(unquote(lake.value("SELECT path FROM metastore.files('far')"))).exists()

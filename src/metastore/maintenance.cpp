@@ -1,4 +1,5 @@
 // Maintenance on demand, and inspection.
+#include "base/text.h"
 #include "maintenance/caching.h"
 #include "maintenance/compaction.h"
 #include "maintenance/retention.h"
@@ -6,6 +7,7 @@
 #include "metastore/forwarding.h"
 #include "metastore/names.h"
 #include "pg/progress.h"
+#include "storage/uri.h"
 #include "table/cleanup.h"
 #include "table/contents.h"
 
@@ -47,6 +49,15 @@ Datum delete_expired_files(const Call& call) {
   return Int64GetDatum(maintenance::remove_old_history());
 }
 
+// Paths are in UTF-8, as the engine needs them. Percent-encoded if the database lacks a character.
+Datum text_with_path(const std::string& utf8) {
+  if (GetDatabaseEncoding() == PG_UTF8 || is_ascii(utf8)) return text_datum(utf8);
+  const char* converted = nullptr;
+  const bool has_all = pg::try_call(
+      [&] { converted = pg_any_to_server(utf8.c_str(), static_cast<int>(utf8.size()), PG_UTF8); });
+  return text_datum(has_all ? converted : storage::percent_encode(utf8, "/: \""));
+}
+
 struct LiveFile {
   Datum table;
   std::optional<Datum> id;
@@ -67,7 +78,7 @@ void for_each_file(const Call& call, const std::function<void(const LiveFile&)>&
       const bool is_relative = file->path.starts_with(catalog::storage_folder());
       visit({ObjectIdGetDatum(relation->rd_id),
              file->id != 0 ? std::optional(Int64GetDatum(file->id)) : std::nullopt,
-             text_datum(is_relative ? fmt("{}/{}", DataDir, file->path) : file->path), *file,
+             text_with_path(is_relative ? fmt("{}/{}", DataDir, file->path) : file->path), *file,
              listed.deleted.count_in(file->ids)});
     }
   });
@@ -83,7 +94,7 @@ void files(const Call& call) {
 void verify(const Call& call) {
   for_each_file(call, [&](const LiveFile& live) {
     if (const auto problem = maintenance::find_problem(live.file))
-      call.add_row({live.table, live.id, live.path, text_datum(*problem)});
+      call.add_row({live.table, live.id, live.path, text_with_path(*problem)});
   });
 }
 
