@@ -17,6 +17,7 @@ from tests.support.everything import (
     load,
     store_everything,
 )
+from tests.support.history import newest_snapshot, table_at
 from tests.support.servers import SETTINGS, TEMPLATE, running_server, server_place
 from tests.support.storage import files_in_catalog, files_on_disk
 from tests.support.twin import Twin, assert_fails
@@ -151,6 +152,7 @@ def test_streaming_standby_follows_and_takes_over(server, twin, other, check_cop
         check_reads(standby)
         assert_fails(standby.lake, "DELETE FROM t", "25006")
 
+        then, rows = newest_snapshot(twin.lake), twin.heap.value("SELECT count(*) FROM t")
         change(twin, 2000)
         twin.execute("BEGIN", load(5000, 3000), "SELECT count(*) FROM t", "ROLLBACK", "VACUUM t")
         twin.execute("CREATE TABLE later AS TABLE t", "ALTER TABLE later ADD extra int DEFAULT 1")
@@ -160,6 +162,7 @@ def test_streaming_standby_follows_and_takes_over(server, twin, other, check_cop
         catch_up()
         check_reads(standby)
         standby.check("TABLE later")
+        assert standby.lake.value(f"SELECT count(*) FROM {table_at(then)}") == rows
         names = [{path.name for path in files_on_disk(each.lake)} for each in (standby, twin)]
         assert names[0] == names[1]
 

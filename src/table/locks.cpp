@@ -55,12 +55,16 @@ bool is_in_the_way(Relation relation) {
          pg::is_awaited(relation, AccessShareLock);
 }
 
-void lock_history_for_reading(int64_t table_id) { acquire(history_tag(table_id), ShareLock, true); }
+// A standby grants no lock on an object above RowExclusiveLock.
+void lock_history_for_reading(int64_t table_id) {
+  acquire(history_tag(table_id), AccessShareLock, true);
+}
 
 bool try_lock_history_for_removal(int64_t table_id) {
   const LOCKTAG tag = history_tag(table_id);
   // A cursor of this very transaction could be reading it.
-  return !pg::call(LockHeldByMe, &tag, ShareLock, false) && acquire(tag, ExclusiveLock, false);
+  return !pg::call(LockHeldByMe, &tag, AccessShareLock, false) &&
+         acquire(tag, AccessExclusiveLock, false);
 }
 
 void require_the_present(Relation relation) {
