@@ -34,16 +34,17 @@ struct Record {
   std::string_view bytes;
 };
 
+int kind_of(XLogReaderState* reader) { return XLogRecGetInfo(reader) & XLR_RMGR_INFO_MASK; }
+
 // A later format takes a new kind, so that an older standby stops rather than misreads it.
 void require_known_kind(XLogReaderState* reader) {
-  const int kind = XLogRecGetInfo(reader) & XLR_RMGR_INFO_MASK;
-  if (kind > kRemove) fail_newer_format("a WAL record", kind, kRemove);
+  if (kind_of(reader) > kRemove) fail_newer_format("a WAL record", kind_of(reader), kRemove);
 }
 
 Record parse(XLogReaderState* reader) {
   const char* data = XLogRecGetData(reader);
   const char* path = data + sizeof(int64_t);
-  return {(XLogRecGetInfo(reader) & XLR_RMGR_INFO_MASK) == kRemove,
+  return {kind_of(reader) == kRemove,
           load<int64_t>(data),
           path,
           {path + strlen(path) + 1, data + XLogRecGetDataLen(reader)}};
@@ -85,6 +86,7 @@ void replay(const Record& record) {
 }
 
 void describe(StringInfo text, XLogReaderState* reader) {
+  if (kind_of(reader) > kRemove) return;  // this is also the context of its refusal
   const Record record = parse(reader);
   appendStringInfoString(text, record.path);
   if (record.is_removal) return;
