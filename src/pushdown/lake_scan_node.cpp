@@ -14,6 +14,7 @@ extern "C" {
 #include "pushdown/constants.h"
 #include "pushdown/scan_node.h"
 
+#include "sqlgen/effort.h"
 #include "sqlgen/printer.h"
 #include "table/contents.h"
 #include "table/file_read.h"
@@ -149,19 +150,29 @@ class LakeScan final : public ScanNode {
     filtered_columns_.clear();
     const bool has_files = contents_->file_count() > 0;
     const auto in_scratch = row_memory_.reuse();
+    ir::Select scan;
+    std::vector<Filter*> translated;
     for (Filter& filter : filters_) {
       filter.sql.clear();
       if ((is_running && !has_files) || settings::pushdown() == settings::Pushdown::Off) continue;
       try {
         translate::TranslatedFilter pushed =
             translate::translate_filter(filter.condition, environment);
-        filter.sql = sqlgen::print(pushed.sql).value_or("");
+        scan.where.push_back(pushed.sql);
+        translated.push_back(&filter);
         filtered_columns_.merge(pushed.columns);
         pruning.parts.push_back(std::move(pushed.pruning));
       } catch (const translate::Refusal& refusal) {
         refusals_.insert(refusal.reason);
       }
     }
+    if (!sqlgen::is_quick_to_plan(scan)) {
+      refusals_.insert("a very large query");
+      filtered_columns_.clear();
+      return pruning;
+    }
+    for (const auto& [filter, condition] : std::views::zip(translated, scan.where))
+      filter->sql = sqlgen::print(condition).value_or("");
     return pruning;
   }
 

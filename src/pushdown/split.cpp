@@ -7,6 +7,7 @@ extern "C" {
 
 #include "pushdown/joins.h"
 #include "pushdown/query_trees.h"
+#include "sqlgen/effort.h"
 #include "translate/collations.h"
 #include "translate/tables.h"
 
@@ -378,10 +379,17 @@ std::optional<Split> split_query(Query* original, const translate::Environment& 
       if (translate::picks_rows(parts.outer()->cteList)) return std::nullopt;
       translate::TranslatedQuery inner = translate::translate_query(parts.inner(), environment);
       if (!is_worth_pushing(inner)) return std::nullopt;
+      if (!sqlgen::is_quick_to_plan(*inner.select)) {
+        note("a very large query");
+        return std::nullopt;
+      }
       return Split{parts.inner(), pg::copy(parts.outer()), std::move(inner.scans), inner.work,
                    inner.is_sorted};
     } catch (const translate::Refusal& refusal) {
       note(refusal.reason);
+      // Each try translates the whole query again.
+      constexpr size_t kMostKeptConjuncts = 50;
+      if (offer.kept_conjuncts.size() == kMostKeptConjuncts) return std::nullopt;
       if (take_back(offer, *query, refusal)) continue;
       if (refusal.stage <= Stage::Where && query == original)
         isolate_joins(original, refusal.clause);

@@ -109,6 +109,7 @@ struct Select {
   std::vector<Expr> outputs;                  // the columns 0, 1, …
   std::vector<SourcePtr> from;
   std::vector<Expr> where;
+  bool is_grouped = false;
   int group_keys = 0;                           // the leading outputs
   std::vector<std::vector<int>> grouping_sets;  // of those; without any, all keys make one
   std::vector<SortKey> order_by;

@@ -9,6 +9,7 @@
 
 #include "base/format.h"
 #include "base/text.h"
+#include "sqlgen/effort.h"
 #include "sqlgen/literal.h"
 
 namespace tarn::sqlgen {
@@ -167,6 +168,7 @@ class Printer {
 }  // namespace
 
 std::optional<std::string> print(const ir::Select& select, std::span<const std::string> tables) {
+  if (!is_quick_to_plan(select)) return std::nullopt;
   return Printer(tables).finish(select);
 }
 

@@ -232,6 +232,9 @@ class Translator {
     }
     if (datum->isnull) return std::nullopt;
     ArrayType* flat = pg::call([&] { return DatumGetArrayTypeP(datum->value); });
+    constexpr int kMostElements = 50'000;  // each takes a kilobyte here
+    if (pg::call(ArrayGetNItems, ARR_NDIM(flat), ARR_DIMS(flat)) > kMostElements)
+      refuse("a list of over 50,000 values");
     ArrayIterator iterator = pg::call(array_create_iterator, flat, 0, nullptr);
     std::vector<Value> elements;
     for (NullableDatum next{}; pg::call(array_iterate, iterator, &next.value, &next.isnull);) {

@@ -39,6 +39,7 @@ Grouping::Grouping(Context& context, ir::SelectPtr input, const std::vector<Key>
         keys_.emplace_back(value.with(ir::column(alias_, input_->add_output(value.sql))));
     outside.origin = value.origin;
   }
+  input_->is_grouped = true;
   input_->group_keys = static_cast<int>(keys.size());
   input_->grouping_sets = std::move(sets);
   // Without keys it takes an aggregate to make one row. This one goes when a real one comes, since
