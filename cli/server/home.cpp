@@ -62,6 +62,11 @@ Home::Home(const std::string& folder, IfNew if_new)
   }
   has_access_of_root_ = leave_root(path_);
   if (chdir(path_.c_str()) != 0) fail_on("as user " + std::to_string(geteuid()) + " enter", path_);
+  // Whoever can write there could plant links and settings, and so act as this user.
+  if (struct stat own{};
+      stat(".", &own) != 0 || own.st_uid != geteuid() || (own.st_mode & S_IWOTH) != 0) {
+    throw Fatal(Exit::kUsage, path_.string() + " is another user's, or all users can write to it");
+  }
   lock_ = open(kMarker, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
   if (lock_ < 0 || flock(lock_, LOCK_EX) != 0) fail_on("lock", path_ / kMarker);
 }

@@ -151,6 +151,14 @@ def test_bad_usage_changes_nothing(tmp_path):
     assert (list(tmp_path.iterdir()), tmp_path.stat().st_mode) == ([tmp_path / "mine.txt"], mode)
 
 
+def test_a_folder_that_others_can_write_to_is_refused(tmp_path):
+    (tmp_path / "tarn-server").touch()
+    tmp_path.chmod(0o777)
+    result = run_tarn("up", tmp_path)
+    assert (result.returncode, "can write to it" in result.stderr) == (2, True), result
+    assert list(tmp_path.iterdir()) == [tmp_path / "tarn-server"]
+
+
 def test_the_default_folder_follows_xdg(tmp_path):
     for variables, folder in [
         ({"XDG_DATA_HOME": str(tmp_path / "xdg")}, tmp_path / "xdg/tarn"),
