@@ -69,7 +69,7 @@ class Exporter {
     // Without its schema, a table called date would be taken for the type.
     table.schema = *connection.value(
         "SELECT nspname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace "
-        "WHERE c.oid = $1::regclass",
+        "WHERE c.oid = $1::regclass::oid",
         {table.sql()});
     return fmt("SELECT * FROM metastore.table_at(NULL::{}, {}::text)", table.sql(),
                db::quote_text(point_));

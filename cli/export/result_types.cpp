@@ -45,7 +45,9 @@ void measure_numerics(db::Connection& connection, const std::string& query,
   }
   if (open.empty()) return;
   const auto measures = [](const Field* field) {
-    return fmt("coalesce(max(scale(c{0})), 0), coalesce(trunc(max(abs(c{0}))), 0)", field->id);
+    // For a domain, another role's function of the same name would fit better.
+    return fmt("coalesce(max(scale({0})), 0), coalesce(trunc(max(abs({0}))), 0)",
+               fmt("c{}::numeric", field->id));
   };
   const auto alias = [](const Field& field) { return fmt("c{}", field.id); };
   const db::Row found =

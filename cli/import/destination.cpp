@@ -2,16 +2,20 @@
 
 #include "base/format.h"
 #include "base/text.h"
+#include "db/extension.h"
 #include "output/messages.h"
 
 namespace tarn::cli::importing {
 namespace {
 
+// These run under the user's search_path, where another role's function or operator wins over a
+// built-in one that needs a cast. So each argument has just the type that pg_catalog's takes.
 constexpr const char* kRelation = R"(
   SELECT n.nspname, c.relkind IN ('r', 'p'),
          (SELECT attname FROM pg_partitioned_table p JOIN pg_attribute a
             ON a.attrelid = p.partrelid AND a.attnum = p.partattrs[0] WHERE p.partrelid = c.oid)
-  FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.oid = to_regclass($1))";
+  FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+  WHERE c.oid = to_regclass($1)::oid)";
 
 // A domain is read as its base type; the server checks the rest.
 constexpr const char* kColumns = R"(
@@ -22,7 +26,7 @@ constexpr const char* kColumns = R"(
             SELECT typbasetype, typtypmod, depth + 1 FROM chain JOIN pg_type ON oid = type
             WHERE typtype = 'd')
           SELECT format_type(type, modifier) FROM chain ORDER BY depth DESC LIMIT 1)
-  FROM pg_attribute WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped
+  FROM pg_attribute WHERE attrelid = to_regclass($1)::oid AND attnum > 0 AND NOT attisdropped
   ORDER BY attnum)";
 
 // Each chunk takes locks, and too many would not fit one transaction.
@@ -36,7 +40,7 @@ Destination find_destination(db::Connection& connection, const db::TableName& na
   Destination found{name};
   const std::vector<db::Row> relations = connection.rows(kRelation, {name.sql()});
   if (relations.empty()) {
-    if (!connection.value("SELECT 1 FROM pg_extension WHERE extname = 'tarn'")) {
+    if (!db::has_extension(connection)) {
       throw Fatal(Exit::kNoDatabase,
                   "the database has no lake tables; run CREATE EXTENSION tarn in it");
     }
@@ -67,7 +71,7 @@ void consult_server(db::Connection& connection, PlanOptions& options) {
   };
   for (auto& [column, type] : options.types) {
     type = ColumnType::named(
-        ask("--type", "SELECT format_type(to_regtype($1), to_regtypemod($1))", type.sql));
+        ask("--type", "SELECT format_type(to_regtype($1)::oid, to_regtypemod($1))", type.sql));
   }
   // PostgreSQL would also take +02:00 and UTC+2, and mean two hours west.
   options.zone = options.has_given_zone

@@ -1,6 +1,7 @@
 #include "publish/source.h"
 
 #include "common/command.h"
+#include "db/extension.h"
 
 namespace tarn::cli::publish {
 namespace {
@@ -39,7 +40,7 @@ constexpr const char* kVacatedName = R"(
 Source::Source(db::Connection connection) : db_(std::move(connection)) {
   db_.execute(R"(SET search_path = pg_catalog, pg_temp; SET DateStyle = ISO;
                  SET standard_conforming_strings = on; SET default_transaction_read_only = on)");
-  if (!db_.value("SELECT to_regnamespace('openmetadata')")) {
+  if (!db::has_extension(db_)) {
     throw Fatal(Exit::kNoDatabase, "the database has no catalog; run CREATE EXTENSION tarn in it");
   }
 }

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "common/encoding.h"
+#include "db/extension.h"
 #include "serve/metrics_route.h"
 #include "serve/openapi.h"
 #include "serve/origin.h"
@@ -139,7 +140,7 @@ Response Api::run(const Route& route, const Request& request) const {
              "; SET transaction_timeout = " + std::to_string(milliseconds * 3 / 2));
   db.execute(route.method == "GET" ? "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY"
                                    : "BEGIN ISOLATION LEVEL READ COMMITTED");
-  if (!db.value("SELECT to_regnamespace('openmetadata')")) {
+  if (!db::has_extension(db)) {
     throw HttpError(503, "the database has no catalog; run CREATE EXTENSION tarn in it");
   }
   try {

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "common/command.h"
 #include "common/encoding.h"
+#include "db/extension.h"
 #include "db/target.h"
 #include "server/process.h"
 
@@ -133,9 +134,7 @@ void Cluster::prepare_database(int port) const {
   }
   target.dbname = kDatabase;
   db::Connection database = target.connect();
-  if (!database.value("SELECT oid FROM pg_extension WHERE extname = 'tarn'")) {
-    database.execute("CREATE EXTENSION tarn");
-  }
+  if (!db::has_extension(database)) database.execute("CREATE EXTENSION tarn");
 }
 
 void Cluster::stop() const {
