@@ -79,10 +79,20 @@ Value compare(Context& context, Comparison comparison, Oid collation, Value left
   std::array operands{std::move(left), std::move(right)};
   make_comparable(context, comparison, collation, operands);
   const auto& [a, b] = operands;
-  Value result = boolean(ir::call(fmt("($0 {} $1)", symbol_of(comparison)), {a.sql, b.sql}));
+  Value result = boolean(comparison == Comparison::NotEqual
+                             ? differs("<>", a.sql, b.sql)
+                             : ir::call(fmt("($0 {} $1)", symbol_of(comparison)), {a.sql, b.sql}));
   result.implies = implied_by(a, comparison, b);
   result.implies.merge(implied_by(b, mirrored(comparison), a));
   return result;
+}
+
+// Where a subquery joins by this test of two bare columns, the engine's rewrite takes NULL for a
+// value, or stops halfway and leaves the test inverted. A call around either keeps it from trying.
+ir::Expr differs(std::string_view symbol, const ir::Expr& left, const ir::Expr& right) {
+  const bool has_literal = std::holds_alternative<ir::Literal>(left->what) ||
+                           std::holds_alternative<ir::Literal>(right->what);
+  return ir::call(fmt("({} {} $1)", has_literal ? "$0" : "greatest($0)", symbol), {left, right});
 }
 
 Value boolean(ir::Expr sql) {

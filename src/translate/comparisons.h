@@ -19,6 +19,10 @@ void make_comparable(Context& context, Comparison comparison, Oid collation,
 [[nodiscard]] Value compare(Context& context, Comparison comparison, Oid collation, Value left,
                             Value right);
 
+// `symbol` is <> or IS DISTINCT FROM.
+[[nodiscard]] ir::Expr differs(std::string_view symbol, const ir::Expr& left,
+                               const ir::Expr& right);
+
 [[nodiscard]] Value boolean(ir::Expr sql);
 [[nodiscard]] Value all_of(std::span<const Value> conditions);
 [[nodiscard]] Value any_of(std::span<const Value> conditions);
