@@ -34,7 +34,7 @@ def test_database_in_a_newer_format(twin):
 
 def test_inlined_batch_in_a_newer_format(twin):
     twin.execute("CREATE TABLE t AS SELECT 1 AS a")
-    twin.heap.execute("UPDATE axe_catalog.tarn_inlined_batch SET tuples = set_byte(tuples, 0, 2)")
+    twin.heap.execute("UPDATE axe_catalog.tarn_inlined_batch SET tuples = set_byte(tuples, 0, 3)")
     failure = assert_fails(twin.connect("lake"), "TABLE t", NOT_SUPPORTED)
     assert "from a newer release of Tarn" in failure.message
 

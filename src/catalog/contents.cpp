@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "catalog/partitions.h"
 #include "catalog/storages.h"
+#include "model/packed_rows.h"
 #include "pg/memory.h"
 
 namespace tarn::catalog {
@@ -131,7 +132,11 @@ std::optional<InlinedBatch> find_batch(int64_t generation, RowId id, Snapshot sn
 RowPack load_batch(ItemPointerData location) {
   const pg::Arena scratch;
   const auto in_scratch = scratch.reuse();
-  return RowPack(CatalogTable("tarn_inlined_batch").at(location).text("tuples"));
+  const CatalogTable batches("tarn_inlined_batch");
+  const Row row = batches.at(location);
+  RowPack pack(row.text("tuples"));
+  if (pack.rows() != row.number("record_count")) fail_damaged_batch();
+  return pack;
 }
 
 bool is_file_listed(const std::string& path, Snapshot snapshot) {

@@ -4,32 +4,12 @@ extern "C" {
 #include <access/heaptoast.h>
 }
 
-#include "base/bytes.h"
-#include "base/newer_format.h"
 #include "convert/numeric.h"
+#include "model/packed_rows.h"
 #include "pg/guard.h"
 
 namespace tarn {
 namespace {
-
-constexpr char kFormat = 1;
-
-[[noreturn]] void fail_damaged() {
-  throw Error(sqlstate::kDataCorrupted, "an inlined batch of a lake table is damaged");
-}
-
-std::string_view take_counted(std::string_view& bytes) {
-  if (bytes.size() < sizeof(uint32_t)) fail_damaged();
-  const auto length = load<uint32_t>(&bytes.front());
-  bytes.remove_prefix(sizeof length);
-  if (length > bytes.size()) fail_damaged();
-  return std::exchange(bytes, bytes.substr(length)).substr(0, length);
-}
-
-void add_counted(std::string& bytes, const std::string& part) {
-  bytes += bytes_of(static_cast<uint32_t>(part.size()));
-  bytes += part;
-}
 
 char width_of(TupleDesc descriptor, int index) {
   const CompactAttribute* column = TupleDescCompactAttr(descriptor, index);
@@ -39,22 +19,17 @@ char width_of(TupleDesc descriptor, int index) {
 }  // namespace
 
 RowPack::RowPack(std::string_view serialized) : memory_(serialized.size()) {
-  if (!serialized.empty() && serialized[0] > kFormat)
-    fail_newer_format("an inlined batch of a lake table", serialized[0], kFormat);
-  if (!serialized.starts_with(kFormat)) fail_damaged();
-  serialized.remove_prefix(1);
-  widths_ = take_counted(serialized);
-  while (!serialized.empty()) {
-    if (tuples_.emplace_back(take_counted(serialized)).size() < SizeofHeapTupleHeader)
-      fail_damaged();
+  const PackedRows packed = PackedRows::parse(serialized);
+  widths_ = packed.widths;
+  for (const std::string_view tuple : packed.tuples) {
+    if (tuple.size() < SizeofHeapTupleHeader) fail_damaged_batch();
+    tuples_.emplace_back(tuple);
   }
 }
 
 std::string RowPack::serialize(Run rows) const {
-  std::string bytes(1, kFormat);
-  add_counted(bytes, widths_);
-  for (int64_t row = rows.first; row < rows.end(); ++row) add_counted(bytes, tuples_[row]);
-  return bytes;
+  return PackedRows{widths_, {tuples_.begin() + rows.first, tuples_.begin() + rows.end()}}
+      .serialize();
 }
 
 void RowPack::append(TupleTableSlot* slot) {
@@ -81,7 +56,7 @@ void RowPack::truncate(int64_t kept_rows) {
 }
 
 void RowPack::deform(int64_t row, TupleDesc descriptor, Datum* values, bool* nulls) const {
-  if (row >= rows()) fail_damaged();
+  if (row >= rows()) fail_damaged_batch();
   const std::string& bytes = tuples_[row];
   HeapTupleData tuple{.t_len = static_cast<uint32>(bytes.size()),
                       .t_data = reinterpret_cast<HeapTupleHeader>(const_cast<char*>(bytes.data()))};

@@ -2,6 +2,7 @@
 
 #include <roaring/roaring64.h>
 
+#include "base/checksum.h"
 #include "base/error.h"
 
 namespace tarn {
@@ -9,6 +10,13 @@ namespace tarn {
 using namespace roaring::api;
 
 namespace {
+
+// It follows the bitmap and its CRC-32. Older records are a bare bitmap, and no more.
+constexpr std::string_view kSummedMark = "TARN-CRC";
+
+[[noreturn]] void fail_damaged_ids() {
+  throw Error(sqlstate::kDataCorrupted, "a delete record of a lake table is damaged");
+}
 
 // In C++ the library declares its type inside a namespace.
 roaring64_bitmap_t* raw(const auto& bitmap) {
@@ -30,11 +38,17 @@ IdSet::IdSet() : bitmap_(opaque(roaring64_bitmap_create())) {
 }
 
 IdSet IdSet::deserialize(std::string_view bytes) {
+  if (bytes.ends_with(kSummedMark)) {
+    bytes = without_checksum(bytes.substr(0, bytes.size() - kSummedMark.size())).value_or("");
+  }
+  if (roaring64_bitmap_portable_deserialize_size(bytes.begin(), bytes.size()) != bytes.size())
+    fail_damaged_ids();
   IdSet set;
   set.bitmap_.reset(
       opaque(roaring64_bitmap_portable_deserialize_safe(bytes.begin(), bytes.size())));
-  if (!set.bitmap_ || !roaring64_bitmap_internal_validate(raw(set.bitmap_), nullptr)) {
-    throw Error(sqlstate::kDataCorrupted, "a delete record of a lake table is damaged");
+  if (!set.bitmap_ || !roaring64_bitmap_internal_validate(raw(set.bitmap_), nullptr) ||
+      roaring64_bitmap_maximum(raw(set.bitmap_)) >= INT64_MAX) {
+    fail_damaged_ids();
   }
   return set;
 }
@@ -43,7 +57,7 @@ std::string IdSet::serialize() const {
   roaring64_bitmap_run_optimize(raw(bitmap_));
   std::string bytes(roaring64_bitmap_portable_size_in_bytes(raw(bitmap_)), '\0');
   roaring64_bitmap_portable_serialize(raw(bitmap_), bytes.data());
-  return bytes;
+  return with_checksum(std::move(bytes)).append(kSummedMark);
 }
 
 bool IdSet::empty() const { return roaring64_bitmap_is_empty(raw(bitmap_)); }

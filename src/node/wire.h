@@ -11,7 +11,7 @@
 namespace tarn::node {
 
 // Both sides must have the same. It rises with every change to a message.
-inline constexpr int kProtocol = 1;
+inline constexpr int kProtocol = 2;
 
 // A struct travels if it has `void fields(this auto& self, auto& wire)`, which lists its members.
 class Writer {
