@@ -32,10 +32,10 @@ std::optional<Int128> time_count(std::string_view text, Kind kind) {
     const int64_t infinity = kind == Kind::Date ? kInfiniteDate : kInfiniteTimestamp;
     return moment.date == Moment::Date::Infinite ? infinity : -infinity;
   }
-  const Int128 days = *moment.days(importing::DateOrder::YearFirst);
-  if (kind == Kind::Date) return days;
+  const std::optional<Int128> days = moment.days(importing::DateOrder::YearFirst);
+  if (!days || kind == Kind::Date) return days;
   const Int128 micros =
-      (days * kMicrosPerDay) + moment.micros - (moment.offset.value_or(0) * kMicrosPerSecond);
+      (*days * kMicrosPerDay) + moment.micros - (moment.offset.value_or(0) * kMicrosPerSecond);
   return micros < kInfiniteTimestamp ? std::optional(micros) : std::nullopt;
 }
 

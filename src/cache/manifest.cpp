@@ -4,6 +4,7 @@
 
 #include <ranges>
 
+#include "base/error.h"
 #include "base/format.h"
 
 namespace tarn::cache {
@@ -32,7 +33,7 @@ std::string Manifest::serialize() const {
   return seal_of(body) + body;
 }
 
-std::optional<Manifest> Manifest::parse(std::string_view text) {
+std::optional<Manifest> Manifest::parse(std::string_view text) try {
   std::string_view rest = text.substr(text.find('\n') + 1);
   if (!text.starts_with(seal_of(rest))) return std::nullopt;
   const auto next = [&] {
@@ -49,6 +50,10 @@ std::optional<Manifest> Manifest::parse(std::string_view text) {
   }
   while (!rest.empty()) manifest.files.push_back(next());
   return manifest;
+} catch (const std::logic_error&) {  // a word that is no number
+  return std::nullopt;
+} catch (const Error&) {
+  return std::nullopt;
 }
 
 }  // namespace tarn::cache

@@ -61,17 +61,18 @@ std::optional<Int128> parse_date(std::string_view text) {
       chrono::year{parse_number<int>(text.substr(0, 4)).value_or(0)},
       chrono::month{parse_number<unsigned>(text.substr(5, 2)).value_or(0)},
       chrono::day{parse_number<unsigned>(text.substr(8, 2)).value_or(0)}};
-  if (!date.ok()) return std::nullopt;
+  if (!date.ok() || date.year() < chrono::year{1}) return std::nullopt;
   return chrono::sys_days{date}.time_since_epoch().count();
 }
 
 std::optional<Int128> parse_time(std::string_view text) {
   if (text.size() < 8) return std::nullopt;
-  const auto hours = parse_number<int>(text.substr(0, 2));
-  const auto minutes = parse_number<int>(text.substr(3, 2));
+  const auto hours = parse_number<unsigned>(text.substr(0, 2));
+  const auto minutes = parse_number<unsigned>(text.substr(3, 2));
   const auto micros = parse_scaled(text.substr(6), 6);
-  if (!hours || !minutes || !micros) return std::nullopt;
-  return (Int128{(*hours * 60) + *minutes} * 60 * kMicrosPerSecond) + *micros;
+  if (!hours || !minutes || !micros || *micros < 0 || *micros > kMicrosPerDay) return std::nullopt;
+  const Int128 time = (Int128{(*hours * 60) + *minutes} * 60 * kMicrosPerSecond) + *micros;
+  return time <= kMicrosPerDay ? std::optional(time) : std::nullopt;
 }
 
 std::optional<Int128> parse_instant(std::string_view text, Kind kind) {
@@ -82,8 +83,18 @@ std::optional<Int128> parse_instant(std::string_view text, Kind kind) {
   if (text.size() <= kDateLength) return std::nullopt;
   const auto days = parse_date(text.substr(0, kDateLength));
   const auto micros = parse_time(text.substr(kDateLength + 1));
-  if (!days || !micros) return std::nullopt;
+  if (!days || !micros || *micros == kMicrosPerDay) return std::nullopt;
   return (*days * kMicrosPerDay) + *micros;
+}
+
+// The engine would fail on one that the type cannot hold.
+std::optional<Int128> parse_integer(std::string_view text, Type type) {
+  const auto value = parse_scaled(text, type.scale);
+  if (!value) return std::nullopt;
+  const bool fits = type.kind == Kind::Decimal   ? count_digits(*value) <= type.precision
+                    : type.kind == Kind::Boolean ? *value == 0 || *value == 1
+                                                 : load_integer(&*value, 0, type.width()) == *value;
+  return fits ? value : std::nullopt;
 }
 
 std::optional<Int128> parse_uuid(std::string text) {
@@ -135,7 +146,7 @@ std::optional<Scalar> parse_scalar(std::string_view text, Type type) {
       return from_hex(text);
     default:
       if (type.is_string()) return std::string(text);
-      return parse_scaled(text, type.scale);
+      return parse_integer(text, type);
   }
 }
 

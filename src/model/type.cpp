@@ -93,7 +93,10 @@ Type Type::from_catalog_name(std::string_view name) {
         std::from_chars(element.begin() + kDecimal.size(), element.end(), type.precision).ptr;
     if (comma != element.end()) std::from_chars(comma + 1, element.end(), type.scale);
   }
-  while (type.catalog_name() != name) {
+  const bool is_possible =
+      type.kind != Kind::Decimal || (type.precision > 0 && type.precision <= kMaxDigits &&
+                                     type.scale >= 0 && type.scale <= type.precision);
+  while (!is_possible || type.catalog_name() != name) {
     if (type.kind == Kind::Blob) {
       throw Error(sqlstate::kDataCorrupted, fmt("unknown lake column type \"{}\"", name));
     }

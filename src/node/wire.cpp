@@ -15,6 +15,25 @@ void plain_fields_of_column(auto& column, auto& wire) {
        stats.has_irregular);
 }
 
+// They become the precision and scale of a decimal. The limits are those of PostgreSQL's numeric.
+bool are_possible(const Digits& digits) {
+  constexpr int kMostBeforePoint = 131'072;
+  constexpr int kMostAfterPoint = 16'383;
+  return digits.before_point >= 0 && digits.before_point <= kMostBeforePoint &&
+         digits.min_scale >= 0 && digits.min_scale <= digits.max_scale &&
+         digits.max_scale <= kMostAfterPoint;
+}
+
+// The SQL that reads an outside file names each of its columns, and takes the table's by position.
+bool has_all_positions(const DataFile& file) {
+  const int count = file.outside_schema->columns;
+  return count >= 0 && count <= MaxAttrNumber &&
+         std::ranges::all_of(file.columns | std::views::values, [&](const FileColumn& column) {
+           return column.outside && column.outside->position >= 0 &&
+                  column.outside->position < count;
+         });
+}
+
 }  // namespace
 
 void fail_malformed() {
@@ -75,15 +94,16 @@ void Reader::get(DataFile& file) {
   for (auto left = next<size_t>(); left > 0; --left) {
     FileColumn& column = file.columns[next<int>()];
     const Type type = column.type = Type::from_catalog_name(next<std::string>());
-    if (type.scale < 0 || type.scale > kMaxDigits || type.precision > kMaxDigits) fail_malformed();
     const auto parse = [&](const std::string& text) { return parse_scalar(text, type); };
     column.stats.min = next<std::optional<std::string>>().and_then(parse);
     column.stats.max = next<std::optional<std::string>>().and_then(parse);
     plain_fields_of_column(column, *this);
     if (next<bool>()) column.stats.digits = {next<int>(), next<int>(), next<int>()};
+    if (column.stats.digits && !are_possible(*column.stats.digits)) fail_malformed();
     if (next<bool>())
       column.outside = {next<int>(), static_cast<OutsideColumn::Reading>(next<char>())};
   }
+  if (file.outside_schema && !has_all_positions(file)) fail_malformed();
 }
 
 const char* Reader::take(size_t count) {

@@ -147,16 +147,15 @@ def test_a_listing_holds_no_deleted_or_dropped_value(shared):
     assert b"secret" not in listing
 
 
-def message_of_one_file(path):
+def message_of_one_file(path, outside=b"\0", digits=b"\0"):
     """As a node describes a file of one row, in a table of one integer."""
 
     def text(value):
         return struct.pack("<Q", len(value.encode())) + value.encode()
 
-    file = text(path) + struct.pack("<qI Qqq qq Q?", 100, 0, 1, 0, 1, 0, 0, 0, False)
-    column = (
-        struct.pack("<i", 1) + text("int32") + struct.pack("<?? qqq ?????", 0, 0, 1, 1, *[0] * 6)
-    )
+    file = text(path) + struct.pack("<qI Qqq qq Q", 100, 0, 1, 0, 1, 0, 0, 0) + outside
+    counts = struct.pack("<?? qqq ???", 0, 0, 1, 1, 0, 0, 0, 0)
+    column = struct.pack("<i", 1) + text("int32") + counts + digits + b"\0"
     return struct.pack("<Q", 1) + file + struct.pack("<Q", 1) + column
 
 
@@ -185,9 +184,14 @@ def test_the_catalog_server_registers_only_files_that_it_has_lent_and_finds(shar
     assert_fails(client, add(message_of_one_file(listed)), "22023")
 
     client.execute("BEGIN")
-    message = message_of_one_file(client.value(lend.format("''")))
+    lent = client.value(lend.format("''"))
+    message = message_of_one_file(lent)
     client.execute("SAVEPOINT s")
-    assert_fails(client, add(message), "58P01")
+    without_positions = message_of_one_file(lent, struct.pack("<?qi", True, 0, 1))
+    assert_fails(client, add(without_positions), "22023")
+    negative_scale = message_of_one_file(lent, digits=struct.pack("<?iii", True, 1, -1, -1))
+    assert_fails(client, f"ROLLBACK TO s; {add(negative_scale)}", "22023")
+    assert_fails(client, f"ROLLBACK TO s; {add(message)}", "58P01")
     generator = random.Random(1)
     for place in range(len(message)):
         damaged = message[:place] + bytes([generator.randrange(256)]) + message[place + 1 :]
