@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <chrono>
 #include <thread>
+#include <utility>
 
 #include "base/error.h"
 #include "base/format.h"
 #include "storage/local_file.h"
+#include "storage/s3_answer.h"
 #include "storage/s3_request.h"
 
 namespace tarn::storage {
@@ -19,35 +21,14 @@ constexpr int kAttempts = 4;
 constexpr auto kFirstPause = 100ms;
 constexpr int kPauseGrowth = 3;
 
-// The texts of the elements with this name. Those that are read here hold no markup or entity.
-std::vector<std::string> elements(std::string_view xml, std::string_view name) {
-  const std::string open = fmt("<{}>", name);
-  std::vector<std::string> texts;
-  for (size_t at = 0; (at = xml.find(open, at)) != std::string_view::npos;) {
-    at += open.size();
-    texts.emplace_back(xml.substr(at, xml.find('<', at) - at));
-  }
-  return texts;
-}
-
-std::string element(std::string_view xml, std::string_view name) {
-  const std::vector<std::string> texts = elements(xml, name);
-  return texts.empty() ? "" : texts.front();
-}
-
-std::string decode_key(std::string key) {
-  std::ranges::replace(key, '+', ' ');
-  return percent_decode(key);
-}
-
 bool is_full(const S3Response& response) {
-  return response.status == 507 || element(response.problem, "Code").contains("Quota");
+  return response.status == 507 || error_code(response.problem).contains("Quota");
 }
 
 bool is_transient(const S3Response& response) {
   return response.status == 0 || response.status == 408 || response.status == 429 ||
          (response.status >= 500 && !is_full(response)) ||
-         element(response.problem, "Code") == "RequestTimeout";
+         error_code(response.problem) == "RequestTimeout";
 }
 
 Error describe(const S3Config& config, const std::string& message, const S3Response& response) {
@@ -55,7 +36,7 @@ Error describe(const S3Config& config, const std::string& message, const S3Respo
     return {sqlstate::kIoError, message, fmt("{}: {}.", config.endpoint, response.problem)};
   }
   const std::string detail = fmt("The store answered {} {}.", response.status,
-                                 config.without_credentials(element(response.problem, "Code")));
+                                 config.without_credentials(error_code(response.problem)));
   if (is_full(response)) return {sqlstate::kDiskFull, message, detail};
   if (response.status == 404) return {sqlstate::kUndefinedFile, message, detail};
   if (response.status != 401 && response.status != 403)
@@ -138,25 +119,27 @@ void S3Store::upload(const std::string& location, const LocalFile& file, Digest 
 std::vector<std::string> S3Store::list(const std::string& folder, const Tick& tick) const {
   const auto [bucket, prefix] = object_name(folder);
   std::vector<std::string> names;
-  std::string page;
+  std::string xml;
   std::string continuation;
   do {
     perform("list", folder, tick, [&] {
-      page.clear();
+      xml.clear();
       return S3Request{.object = {bucket},
                        .query = fmt("{}delimiter=%2F&encoding-type=url&list-type=2&prefix={}",
                                     continuation, percent_encode(prefix)),
-                       .consume = [&](std::string_view bytes) { page += bytes; }};
+                       .consume = [&](std::string_view bytes) { xml += bytes; }};
     });
-    std::vector<std::string> entries = elements(page, "Key");
-    entries.append_range(elements(page, "Prefix"));  // the folders, and the one that was asked for
-    for (const std::string& encoded : entries) {
-      const std::string key = decode_key(encoded);
-      if (key.size() > prefix.size()) names.push_back(key.substr(prefix.size()));
+    const std::optional<ListingPage> page = ListingPage::parse(xml, prefix);
+    const std::string previous = std::exchange(continuation, "");
+    if (page && !page->continuation.empty())
+      continuation = fmt("continuation-token={}&", percent_encode(page->continuation));
+    if (!page || (!continuation.empty() && continuation == previous)) {
+      throw Error(sqlstate::kIoError, fmt("could not list \"{}\"", folder),
+                  "The store's answer is not a whole listing.",
+                  "Check the endpoint that was given to duckdb.create_simple_secret().");
     }
-    continuation =
-        fmt("continuation-token={}&", percent_encode(element(page, "NextContinuationToken")));
-  } while (element(page, "IsTruncated") == "true");
+    names.append_range(page->names);
+  } while (!continuation.empty());
   std::ranges::sort(names);
   return names;
 }
