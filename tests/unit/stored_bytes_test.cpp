@@ -11,7 +11,7 @@ namespace tarn {
 namespace {
 
 template <typename Parse>
-void expect_every_flipped_bit_refused(std::string bytes, Parse parse) {
+void expect_every_flipped_bit_refused(const std::string& bytes, Parse parse) {
   std::ignore = parse(bytes);
   for (size_t bit = 0; bit < 8 * bytes.size(); ++bit) {
     std::string changed = bytes;
