@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(tarn VERSION 0.1 LANGUAGES CXX)
 
 option(TARN_UNIT_TESTS "Build the unit tests of the layers that need no server" ON)
+option(TARN_FUZZ "Build the libFuzzer targets, with Clang, in place of the tests" OFF)
 option(TARN_WERROR "Treat compiler warnings as errors" ON)
 option(TARN_UNITY "Compile each folder as one file: faster from clean, slower after an edit" ON)
 
@@ -86,6 +87,10 @@ install(FILES ${CMAKE_BINARY_DIR}/tarn.control ${install_script} DESTINATION ${P
 install(FILES LICENSE NOTICES.md DESTINATION ${PG_DOCDIR}/tarn COMPONENT notices)
 
 add_subdirectory(cli)
+
+if(TARN_UNIT_TESTS OR TARN_FUZZ)
+  add_subdirectory(tests/fuzz)
+endif()
 
 if(TARN_UNIT_TESTS)
   find_package(GTest REQUIRED)

@@ -15,11 +15,17 @@ export PREFIX PG_CONFIG
 THREADED_TESTS = $(patsubst %,tests/test_%.py,analytic_queries cache compaction damaged_files \
   engine_shares parquet_files pushdown resource_limits text_in_engine tpch)
 
+# For `make fuzz`. The flags are libFuzzer's.
+FUZZ_MINUTES ?= 10
+FUZZ_FLAGS ?=
+FUZZ_TARGETS = fuzz-extension fuzz-command
+
 CXX_FILES = $(shell find src cli tests -name '*.cpp' -o -name '*.h')
 SHELL_FILES = .ci/run $(wildcard scripts/*.sh)
 
 .PHONY: install package test-install notices
 .PHONY: test-cluster demo-cluster test-upgrade test-asan test-tsan soak soak-queries
+.PHONY: fuzz fuzzers $(FUZZ_TARGETS)
 .PHONY: build test lint format demo demo-stop bench clean
 
 build: build/build.ninja
@@ -29,6 +35,7 @@ build: build/build.ninja
 # One process more than CI has cores, since many tests wait for a server.
 test: build .env-pyiceberg/.synced
 	build/unit_tests --gtest_brief=1
+	build/tests/fuzz/fuzz_seeded
 	$(BIN)/python -m pytest --numprocesses=3
 
 # The tests of published tables again, read by Trino, and TPC-H. See docs/iceberg.md.
@@ -54,6 +61,15 @@ soak: build .env-pyiceberg/.synced $(if $(SOAK_FLAGS),,soak-queries)
 
 soak-queries: build
 	$(BIN)/python -m tests.soak.queries $(QUERY_FLAGS)
+
+# Runs each libFuzzer target for FUZZ_MINUTES of CPU; -j2 runs both at once. See docs/reliability.md.
+fuzz: $(FUZZ_TARGETS)
+
+$(FUZZ_TARGETS): fuzz-%: fuzzers
+	scripts/fuzz.sh $* $$((60 * $(FUZZ_MINUTES))) $(FUZZ_FLAGS)
+
+fuzzers: build/build.ninja .env-fuzz/.synced
+	scripts/build-fuzzers.sh
 
 lint: build/build.ninja
 	$(BIN)/ruff check
