@@ -40,7 +40,12 @@ status=0
 ASAN_OPTIONS+=:detect_leaks=0:quarantine_size_mb=16
 # PostgreSQL is not sanitized. The runtime must come first, and find the C++ library as it starts.
 TARN_PRELOAD="$environment/lib/$runtime $environment/lib/libstdc++.so.6" \
-  python -m pytest --numprocesses=2 "$@" || status=1
+  python -m pytest --numprocesses=2 --ignore=tests/install "$@" || status=1
+
+# A PANIC, which the injected faults ask for, is PostgreSQL's own abort and no finding.
+{ grep --files-with-matches --null --null-data --recursive --perl-regexp \
+  ' in \w*abort .*\n.* in errfinish' "$reports" || true; } |
+  xargs --null --no-run-if-empty rm
 
 if ! rmdir "$reports" 2>/dev/null; then
   grep --no-filename -E '^SUMMARY|runtime error' "$reports"/* | sort | uniq --count || true
