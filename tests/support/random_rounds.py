@@ -110,6 +110,8 @@ class Round:
     def _compare(self, query, levels, counts=None):
         """How the lake's outcome differs from the heap's, or None."""
         expected = self.twin.heap.attempt(query.sql)
+        if _is_fault_of_postgres(expected, query):
+            return None
         for level in levels:
             outcome, plan = self.twin.lake.attempt_explained(
                 f"SET LOCAL tarn.pushdown = {level}; {query.sql}"
@@ -197,6 +199,12 @@ def can_run(server, seed):
 def _is_about_a_value(failure):
     """The engine's own errors never are: it has to leave the query to PostgreSQL."""
     return failure.sqlstate.startswith("22") or failure.message.startswith("cannot convert")
+
+
+def _is_fault_of_postgres(outcome, query):
+    """18 hands WITH TIES on to the subquery that it makes of a min or max, which then has ties."""
+    has_many_rows = isinstance(outcome, Failure) and outcome.sqlstate == "21000"
+    return has_many_rows and "WITH TIES" in query.sql
 
 
 def _essence(answer, query):
