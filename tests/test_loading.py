@@ -1,6 +1,7 @@
 """add_files and copy_table: the files that they make, and the rules of the table that they keep."""
 
 import json
+import resource
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -50,6 +51,15 @@ def test_directory_loads_in_name_order_without_hidden_and_empty_files(store):
     ]
     assert store.effect(call("add_files", "t", "inbox/no rows.parquet")) == NO_EFFECT
     assert store.stored_files() == set(store.live_files("t"))
+
+
+def test_one_call_takes_more_files_than_a_backend_may_open(store):
+    for id_ in range(200):
+        store.put(f"{id_}.parquet", rows(id_))
+    most_open = store.lake.open_descriptors() + 150
+    resource.prlimit(store.lake.pid, resource.RLIMIT_NOFILE, (most_open, most_open))
+    store.lake.execute(call("add_files", "t", "inbox/"))
+    assert store.lake.value("SELECT count(DISTINCT id) FROM t") == 200
 
 
 def test_file_in_a_subdirectory_or_by_uri_outlives_its_source(store):

@@ -44,6 +44,7 @@ def test_widest_table(twin, any_layout):
     columns = ", ".join(f"nullif(g + {i}, 7)::smallint AS c{i}" for i in range(1600))
     twin.execute(f"CREATE TABLE t AS SELECT {columns} FROM generate_series(1, 3) g")
     twin.check("TABLE t")
+    twin.fails("ALTER TABLE t ADD one_more int", "54011")
 
 
 def test_defaults_and_returning(twin, any_layout):

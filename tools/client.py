@@ -141,8 +141,22 @@ class Client:
 
     def peak_memory(self) -> int:
         """The most bytes that this connection's backend has had resident."""
+        return self._status_bytes("VmHWM")
+
+    def private_memory(self) -> int:
+        """The bytes that its backend has resident now, without shared buffers and code."""
+        return self._status_bytes("RssAnon")
+
+    def open_descriptors(self) -> int:
+        return len(list(Path(f"/proc/{self.pid}/fd").iterdir()))
+
+    def cpu_seconds(self) -> float:
+        """What its backend has used so far, on all threads."""
+        return time.clock_gettime(~self.pid << 3 | 2)  # as clock_getcpuclockid() makes the id
+
+    def _status_bytes(self, field: str) -> int:
         status = Path(f"/proc/{self.pid}/status").read_text()
-        return int(re.findall(r"VmHWM:\s*(\d+) kB", status)[0]) * 1024
+        return int(re.findall(rf"{field}:\s*(\d+) kB", status)[0]) * 1024
 
 
 def _text(value: bytes | None) -> str | None:

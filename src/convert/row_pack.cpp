@@ -1,9 +1,5 @@
 #include "convert/row_pack.h"
 
-extern "C" {
-#include <access/heaptoast.h>
-}
-
 #include "convert/numeric.h"
 #include "model/packed_rows.h"
 #include "pg/guard.h"
@@ -36,15 +32,23 @@ void RowPack::append(TupleTableSlot* slot) {
   for (int i = static_cast<int>(widths_.size()); i < slot->tts_tupleDescriptor->natts; ++i) {
     widths_ += width_of(slot->tts_tupleDescriptor, i);
   }
+  // A TOAST pointer dies with the table that it points into, and a compressed value would hide
+  // from the write buffer how much memory its column needs.
   HeapTuple tuple = pg::call([&] {
     slot_getallattrs(slot);
-    HeapTuple formed =
-        heap_form_tuple(slot->tts_tupleDescriptor, slot->tts_values, slot->tts_isnull);
-    if (!HeapTupleHasExternal(formed)) return formed;
-    // A TOAST pointer dies with the table that it points into.
-    HeapTuple flat = toast_flatten_tuple(formed, slot->tts_tupleDescriptor);
-    heap_freetuple(formed);
-    return flat;
+    TupleDesc descriptor = slot->tts_tupleDescriptor;
+    auto* values = static_cast<Datum*>(palloc(descriptor->natts * sizeof(Datum)));
+    for (int i = 0; i < descriptor->natts; ++i) {
+      values[i] = slot->tts_values[i];
+      if (!slot->tts_isnull[i] && TupleDescCompactAttr(descriptor, i)->attlen == -1)
+        values[i] = PointerGetDatum(PG_DETOAST_DATUM_PACKED(values[i]));
+    }
+    HeapTuple formed = heap_form_tuple(descriptor, values, slot->tts_isnull);
+    for (int i = 0; i < descriptor->natts; ++i) {
+      if (values[i] != slot->tts_values[i]) pfree(DatumGetPointer(values[i]));
+    }
+    pfree(values);
+    return formed;
   });
   tuples_.emplace_back(reinterpret_cast<const char*>(tuple->t_data), tuple->t_len);
   memory_ += tuple->t_len;

@@ -21,33 +21,42 @@ void list_committed(const View& view, Snapshot snapshot, std::vector<Piece>& pie
   }
 }
 
-// The files that were last listed of each generation.
+// The files that were last listed of each table.
 class KnownFiles {
  public:
   std::shared_ptr<const FileSet> list(const View& view, Snapshot snapshot) {
     const std::optional<int64_t> version = catalog::version_of_files(view.table->id, snapshot);
-    const auto known = sets_.find(*view.generation);
-    if (known != sets_.end() && known->second.first == version) return known->second.second;
+    const auto known = sets_.find(view.table->id);
+    if (known != sets_.end() && known->second.generation == *view.generation &&
+        known->second.version == version) {
+      return known->second.files;
+    }
     FileSet::Files files;
     for (catalog::Stored& stored : catalog::list_files(*view.table, *view.generation, snapshot))
       files.push_back(std::move(stored.file));
     auto set = std::make_shared<const FileSet>(std::move(files));
     if (!version) return set;
-    if (known != sets_.end()) columns_ -= columns_in(*known->second.second);
+    if (known != sets_.end()) columns_ -= columns_in(*known->second.files);
     if (columns_ > kMostColumns) *this = {};
     columns_ += columns_in(*set);
-    sets_[*view.generation] = {*version, set};
+    sets_[view.table->id] = {*view.generation, *version, set};
     return set;
   }
 
  private:
+  struct Listed {
+    int64_t generation;
+    int64_t version;
+    std::shared_ptr<const FileSet> files;
+  };
+
   static constexpr size_t kMostColumns = 200'000;  // about 50 MB
 
   static size_t columns_in(const FileSet& set) {
     return 1 + (set.files().empty() ? 0 : set.files().size() * set.files().back()->columns.size());
   }
 
-  std::unordered_map<int64_t, std::pair<int64_t, std::shared_ptr<const FileSet>>> sets_;
+  std::unordered_map<int64_t, Listed> sets_;
   size_t columns_ = 0;
 };
 

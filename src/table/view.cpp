@@ -13,11 +13,13 @@ namespace {
 // A generation belongs to one table for good, so the answer never goes stale.
 std::optional<catalog::TableEntry> table_of(Relation relation, int64_t generation) {
   constexpr size_t kMostRemembered = 10'000;
-  static std::unordered_map<int64_t, catalog::TableEntry> known;
-  if (const auto found = known.find(generation); found != known.end()) return found->second;
+  // By relation, so that a TRUNCATE leaves nothing behind.
+  static std::unordered_map<Oid, std::pair<int64_t, catalog::TableEntry>> known;
+  const auto found = known.find(relation->rd_id);
+  if (found != known.end() && found->second.first == generation) return found->second.second;
   auto table = catalog::find_table(owner_of(relation));
   if (known.size() >= kMostRemembered) known.clear();
-  if (table) known.emplace(generation, *table);
+  if (table) known.insert_or_assign(relation->rd_id, std::pair(generation, *table));
   return table;
 }
 

@@ -26,6 +26,8 @@ std::set<Oid> emptied_or_altered;
 std::vector<Oid> dropped_storages;
 
 void before_commit() {
+  // A procedure that commits does so in a context that lasts as long as its call.
+  const pg::SwitchContext until_the_commit(TopTransactionContext);
   if (!has_changes_to_publish()) return;
   living_generations = publish();
   for (const Change change : {Change::Definition, Change::Truncation}) {

@@ -71,6 +71,16 @@ def test_registry_follows_the_space_column(db):
     ]
 
 
+def test_too_many_parts_are_refused(db):
+    db.execute("CREATE TABLE u (at timestamptz, host int)")
+    refused(
+        db,
+        """SELECT lakets.create_chronotable('u', 'at', p_space_column => 'host',
+                                            p_space_partitions => 1025)""",
+        "22023",
+    )
+
+
 def test_key_without_the_space_column_is_refused(db):
     db.execute("CREATE TABLE u (at timestamptz PRIMARY KEY, host int)")
     refused(
