@@ -6,6 +6,7 @@ from bench import (
     analytics,
     catalog,
     clients,
+    connection,
     events,
     files,
     growth,
@@ -16,6 +17,7 @@ from bench import (
     nodes,
     s3,
     tables,
+    tenfold,
     timeseries,
     workspace,
 )
@@ -40,6 +42,8 @@ PARTS: dict[str, tuple[Callable[[Server, Options], bool], str]] = {
     "metastore": (metastore.report, "postgres"),
     "import": (importing.report, importing.DATABASE),
     "catalog": (catalog.report, catalog.DATABASE),
+    "tenfold": (tenfold.report, tenfold.DATABASE),
+    "connection": (connection.report, connection.DATABASE),
 }
 
 

@@ -21,6 +21,8 @@ PARTS = {
     "metastore": "maintenance and loading",
     "import": "tarn import against \\copy",
     "catalog": "the data catalog",
+    "tenfold": "ten times the rows, files, tables, snapshots and chunks",
+    "connection": "the memory of one connection over 100,000 statements",
 }
 
 
