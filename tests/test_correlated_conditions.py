@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.pushed import check_in_engine
 
-COMPARISONS = ("=", "<", "<>")
+COMPARISONS = ("=", "<", "<>", "IS DISTINCT FROM")
 
 
 @pytest.fixture(scope="module")

@@ -220,7 +220,7 @@ class Translator {
   Value is_distinct(const DistinctExpr& node) {
     std::vector<Value> operands = each(node.args);
     make_comparable(context_, require_comparison(node.opno), node.inputcollid, operands);
-    return boolean(ir::call("($0 IS DISTINCT FROM $1)", sql_of(operands)));
+    return boolean(differs("IS DISTINCT FROM", operands[0].sql, operands[1].sql));
   }
 
   // Nothing for a NULL array.
