@@ -24,6 +24,25 @@ std::map<int, Condition> implied_by(const Value& column, Comparison comparison,
            {Condition::Test::Compare, column.origin->column, comparison, *bound.constant}}};
 }
 
+// The engine turns an equality of date_trunc() and a constant into a range, or into a plain false
+// that forgets NULL. It does the like to a cast to date, and fails if the day has no timestamp.
+bool has_unsound_equality(const Value& varying, const Value& fixed) {
+  constexpr int kDaysOfTimestamps = 100'000'000;
+  if (varying.origin || !fixed.constant) return false;
+  return fixed.type().is(Kind::Timestamp) ||
+         (fixed.type().is(Kind::Date) &&
+          magnitude(std::get<Int128>(*fixed.constant)) > kDaysOfTimestamps);
+}
+
+ir::Expr comparison_sql(Comparison comparison, const Value& a, const Value& b) {
+  if (has_unsound_equality(a, b) || has_unsound_equality(b, a)) {
+    if (comparison == Comparison::Equal) return ir::call("($0 >= $1 AND $0 <= $1)", {a.sql, b.sql});
+    if (comparison == Comparison::NotEqual) return ir::call("($0 < $1 OR $0 > $1)", {a.sql, b.sql});
+  }
+  if (comparison == Comparison::NotEqual) return differs("<>", a.sql, b.sql);
+  return ir::call(fmt("($0 {} $1)", symbol_of(comparison)), {a.sql, b.sql});
+}
+
 Value connect(std::span<const Value> conditions, const char* word, const char* when_empty) {
   if (conditions.empty()) return boolean(ir::call(when_empty));
   const auto places = std::views::iota(size_t{0}, conditions.size());
@@ -79,9 +98,7 @@ Value compare(Context& context, Comparison comparison, Oid collation, Value left
   std::array operands{std::move(left), std::move(right)};
   make_comparable(context, comparison, collation, operands);
   const auto& [a, b] = operands;
-  Value result = boolean(comparison == Comparison::NotEqual
-                             ? differs("<>", a.sql, b.sql)
-                             : ir::call(fmt("($0 {} $1)", symbol_of(comparison)), {a.sql, b.sql}));
+  Value result = boolean(comparison_sql(comparison, a, b));
   result.implies = implied_by(a, comparison, b);
   result.implies.merge(implied_by(b, mirrored(comparison), a));
   return result;
