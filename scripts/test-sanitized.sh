@@ -32,15 +32,18 @@ reports=$(mktemp --directory)
 chmod 1777 "$reports"
 export ASAN_OPTIONS="log_path=$reports/asan:handle_abort=1"
 export UBSAN_OPTIONS="log_path=$reports/ubsan:print_stacktrace=1"
-export TSAN_OPTIONS="log_path=$reports/tsan:ignore_noninstrumented_modules=1"
+export TSAN_OPTIONS="log_path=$reports/tsan:ignore_noninstrumented_modules=1:exitcode=0"
 
 status=0
 "$folder/unit_tests" --gtest_brief=1 || status=1
 # PostgreSQL frees nothing when it exits, and a small quarantine leaves the caps on memory testable.
 ASAN_OPTIONS+=:detect_leaks=0:quarantine_size_mb=16
+# These would examine the sanitizer's library and memory.
+left_out=(--ignore=tests/install
+  --deselect=tests/test_resource_limits.py::test_a_connection_does_not_grow)
 # PostgreSQL is not sanitized. The runtime must come first, and find the C++ library as it starts.
 TARN_PRELOAD="$environment/lib/$runtime $environment/lib/libstdc++.so.6" \
-  python -m pytest --numprocesses=2 --ignore=tests/install "$@" || status=1
+  python -m pytest --numprocesses=2 "${left_out[@]}" "$@" || status=1
 
 # A PANIC, which the injected faults ask for, is PostgreSQL's own abort and no finding.
 { grep --files-with-matches --null --null-data --recursive --perl-regexp \

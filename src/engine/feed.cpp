@@ -1,5 +1,6 @@
 #include "engine/feed.h"
 
+#include <atomic>
 #include <vector>
 
 #include "base/format.h"
@@ -15,7 +16,8 @@ using SharedBatch = std::shared_ptr<const Batch>;
 
 struct Cursor {
   std::vector<idx_t> projection;
-  size_t next_block = 0;
+  // Passes the cursor from thread to thread where TSan can see it, unlike the engine's task queue.
+  std::atomic<size_t> next_block;
 };
 
 template <typename T>
@@ -44,6 +46,7 @@ void start(duckdb_init_info info) {
   for (idx_t i = 0; i < duckdb_init_get_column_count(info); ++i) {
     cursor->projection.push_back(duckdb_init_get_column_index(info, i));
   }
+  cursor->next_block = 0;
   duckdb_init_set_max_threads(info, 1);  // keeps the rows in order
   duckdb_init_set_init_data(info, cursor.release(), destroy<Cursor>);
 }
@@ -51,8 +54,9 @@ void start(duckdb_init_info info) {
 void scan(duckdb_function_info info, duckdb_data_chunk output) {
   const Batch& batch = **static_cast<SharedBatch*>(duckdb_function_get_bind_data(info));
   Cursor& cursor = *static_cast<Cursor*>(duckdb_function_get_init_data(info));
-  if (cursor.next_block == batch.blocks().size()) return;
-  const Block& block = batch.blocks()[cursor.next_block++];
+  const size_t next = cursor.next_block++;
+  if (next >= batch.blocks().size()) return;
+  const Block& block = batch.blocks()[next];
   for (size_t i = 0; i < cursor.projection.size(); ++i) {
     duckdb_vector vector = duckdb_data_chunk_get_vector(output, i);
     const idx_t index = cursor.projection[i];
