@@ -30,7 +30,6 @@ inline constexpr std::string_view kWrongObjectType = "42809";
 inline constexpr std::string_view kUndefinedFunction = "42883";
 inline constexpr std::string_view kUndefinedTable = "42P01";
 inline constexpr std::string_view kDuplicateSchema = "42P06";
-inline constexpr std::string_view kDuplicateTable = "42P07";
 inline constexpr std::string_view kDiskFull = "53100";
 inline constexpr std::string_view kOutOfMemory = "53200";
 inline constexpr std::string_view kProgramLimitExceeded = "54000";

@@ -92,10 +92,6 @@ void LocalFile::sync() const {
   }
 }
 
-void LocalFile::set_mode(mode_t mode) const {
-  if (fchmod(descriptor_, mode) != 0) fail("set the permissions of", path_);
-}
-
 bool LocalFile::try_lock() const {
   if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return true;
   if (errno != EWOULDBLOCK) fail("lock file", path_);

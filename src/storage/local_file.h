@@ -30,7 +30,6 @@ class LocalFile {
   void seek(int64_t offset) const;
   void write(std::string_view bytes) const;
   void sync() const;
-  void set_mode(mode_t mode) const;
 
   // Has the disk start on what has been written, so that sync() finds less to do.
   void start_writeback() const;
