@@ -208,8 +208,12 @@ class _QueryGenerator(ExpressionGenerator):
     def _where(self, scope, depth, outer):
         conditions = []
         if outer and self.chance(0.65):
-            operator = self.pick(["=", "=", "=", "<"])
+            operator = self.pick(["=", "=", "=", "=", "<", "<>"])
             conditions.append(f"{self.pick(scope).key} {operator} {self.pick(outer).key}")
+        if outer and self.chance(0.2):  # the engine has rewrites for joins by bare columns
+            kind, operator = self.kind_in(outer), self.pick([*COMPARISONS, "IS DISTINCT FROM"])
+            sides = (self.expression(kind, side, 0) for side in (scope, outer))
+            conditions.append(f" {operator} ".join(sides))
         if self.chance(0.5):
             seen = [*scope, self.pick(outer)] if outer and self.chance(0.3) else scope
             conditions.append(self._condition(seen, depth))
