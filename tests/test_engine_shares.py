@@ -121,7 +121,7 @@ def test_crowd_divides_threads_and_queues_for_memory(crowd):
     assert share == (4, 512)
     second, _, share = crowd.start(ENDLESS)
     assert share == (2, 512)
-    assert len(process_threads(first)) - len(process_threads(second)) == 2
+    wait_until(lambda: len(process_threads(first)) - len(process_threads(second)) == 2)
 
     third, third_outcome, _ = crowd.start(TOTAL, "waiting")
     event = "SELECT wait_event FROM pg_stat_activity WHERE pid = %s"
