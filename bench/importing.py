@@ -46,7 +46,7 @@ def report(server: Server, options: Options) -> bool:
         same = client.execute(DIGEST.format("lake")) == client.execute(DIGEST.format("heap"))
         with step("Importing ten times the file"), _tenfold(file) as larger:
             tenfold = _import(server, client, larger)
-        same &= client.value("SELECT count(*) FROM lake") == 10 * rows
+        same &= int(client.value("SELECT count(*) FROM lake")) == 10 * rows
 
     size = megabytes(file.stat().st_size)
     print(f"\nImporting {size} of CSV in {rows:,} rows, best of {options.runs} runs\n")
