@@ -47,8 +47,8 @@ std::set<Object> dependents_of(Object object) {
 Oid relation_of(Object rule_or_policy) {
   const bool is_rule = rule_or_policy.catalog == RewriteRelationId;
   const OpenRelation catalog(rule_or_policy.catalog, AccessShareLock);
-  HeapTuple tuple = call(get_catalog_object_by_oid, catalog.get(),
-                         is_rule ? Anum_pg_rewrite_oid : Anum_pg_policy_oid, rule_or_policy.id);
+  const AttrNumber id_column = call(get_object_attnum_oid, rule_or_policy.catalog);
+  HeapTuple tuple = call(get_catalog_object_by_oid, catalog.get(), id_column, rule_or_policy.id);
   if (tuple == nullptr) return InvalidOid;
   return is_rule ? static_cast<Form_pg_rewrite>(GETSTRUCT(tuple))->ev_class
                  : static_cast<Form_pg_policy>(GETSTRUCT(tuple))->polrelid;
