@@ -40,7 +40,8 @@ status=0
 ASAN_OPTIONS+=:detect_leaks=0:quarantine_size_mb=16
 # These would examine the sanitizer's library and memory.
 left_out=(--ignore=tests/install
-  --deselect=tests/test_resource_limits.py::test_a_connection_does_not_grow)
+  --deselect=tests/test_resource_limits.py::test_a_connection_does_not_grow
+  '--deselect=tests/test_large_queries.py::test_within_the_limits_the_engine_answers[filters]')
 # PostgreSQL is not sanitized. The runtime must come first, and find the C++ library as it starts.
 TARN_PRELOAD="$environment/lib/$runtime $environment/lib/libstdc++.so.6" \
   python -m pytest --numprocesses=2 "${left_out[@]}" "$@" || status=1
