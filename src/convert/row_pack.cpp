@@ -12,6 +12,31 @@ char width_of(TupleDesc descriptor, int index) {
   return static_cast<char>(column->attbyval && column->attlen > 1 ? column->attlen : 0);
 }
 
+// Runs under pg::call. A TOAST pointer dies with the table that it points into, and a compressed
+// value would hide from the write buffer how much memory its column needs.
+HeapTuple form_plain_tuple(TupleTableSlot* slot) {
+  slot_getallattrs(slot);
+  TupleDesc descriptor = slot->tts_tupleDescriptor;
+  Datum* values = slot->tts_values;  // a copy, from the first value that is toasted
+  for (int i = 0; i < descriptor->natts; ++i) {
+    if (slot->tts_isnull[i] || TupleDescCompactAttr(descriptor, i)->attlen != -1) continue;
+    const Pointer value = DatumGetPointer(values[i]);
+    if (!VARATT_IS_EXTERNAL(value) && !VARATT_IS_COMPRESSED(value)) continue;
+    if (values == slot->tts_values) {
+      values = palloc_array(Datum, descriptor->natts);
+      std::copy_n(slot->tts_values, descriptor->natts, values);
+    }
+    values[i] = PointerGetDatum(PG_DETOAST_DATUM_PACKED(values[i]));
+  }
+  HeapTuple formed = heap_form_tuple(descriptor, values, slot->tts_isnull);
+  if (values == slot->tts_values) return formed;
+  for (int i = 0; i < descriptor->natts; ++i) {
+    if (values[i] != slot->tts_values[i]) pfree(DatumGetPointer(values[i]));
+  }
+  pfree(values);
+  return formed;
+}
+
 }  // namespace
 
 RowPack::RowPack(std::string_view serialized) : memory_(serialized.size()) {
@@ -32,24 +57,7 @@ void RowPack::append(TupleTableSlot* slot) {
   for (int i = static_cast<int>(widths_.size()); i < slot->tts_tupleDescriptor->natts; ++i) {
     widths_ += width_of(slot->tts_tupleDescriptor, i);
   }
-  // A TOAST pointer dies with the table that it points into, and a compressed value would hide
-  // from the write buffer how much memory its column needs.
-  HeapTuple tuple = pg::call([&] {
-    slot_getallattrs(slot);
-    TupleDesc descriptor = slot->tts_tupleDescriptor;
-    auto* values = static_cast<Datum*>(palloc(descriptor->natts * sizeof(Datum)));
-    for (int i = 0; i < descriptor->natts; ++i) {
-      values[i] = slot->tts_values[i];
-      if (!slot->tts_isnull[i] && TupleDescCompactAttr(descriptor, i)->attlen == -1)
-        values[i] = PointerGetDatum(PG_DETOAST_DATUM_PACKED(values[i]));
-    }
-    HeapTuple formed = heap_form_tuple(descriptor, values, slot->tts_isnull);
-    for (int i = 0; i < descriptor->natts; ++i) {
-      if (values[i] != slot->tts_values[i]) pfree(DatumGetPointer(values[i]));
-    }
-    pfree(values);
-    return formed;
-  });
+  HeapTuple tuple = pg::call(form_plain_tuple, slot);
   tuples_.emplace_back(reinterpret_cast<const char*>(tuple->t_data), tuple->t_len);
   memory_ += tuple->t_len;
   pg::call(heap_freetuple, tuple);
