@@ -28,6 +28,8 @@ bool relies_on_arrival(const Query* query) {
          });
 }
 
+}  // namespace
+
 bool has_sorted_lateral(const Query* query) {
   return pg::any_node(query, [](Node* node, int /*depth*/) {
     const auto* entry = pg::as<RangeTblEntry>(node);
@@ -35,8 +37,6 @@ bool has_sorted_lateral(const Query* query) {
            (entry->subquery->sortClause != NIL || translate::has_sorted_subquery(entry->subquery));
   });
 }
-
-}  // namespace
 
 std::set<const Query*> joins_to_keep_in_order(const Query* query) {
   std::set<const Query*> kept;

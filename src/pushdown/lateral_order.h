@@ -10,6 +10,9 @@
 
 namespace tarn::pushdown {
 
+// At any depth.
+[[nodiscard]] bool has_sorted_lateral(const Query* query);
+
 // If `query` takes rows in the order of their arrival, as string_agg does without ORDER BY: those
 // of it and the queries inside it that hold such a join.
 [[nodiscard]] std::set<const Query*> joins_to_keep_in_order(const Query* query);

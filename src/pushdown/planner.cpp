@@ -51,11 +51,12 @@ void split_all(Query* statement, ParamListInfo parameters, Planning& planning) {
         return guess_constant(expression, parameters);
       }};
   std::vector<std::pair<RangeTblEntry*, Query*>> awaited;
+  const bool may_need_order = has_sorted_lateral(statement);
   std::set<const Query*> in_order;
   static_cast<void>(pg::any_node(statement, [&](Node* node, int /*depth*/) {
     auto* query = pg::as<Query>(node);
     if (!IsA(node, Query)) return false;
-    in_order.merge(joins_to_keep_in_order(query));
+    if (may_need_order) in_order.merge(joins_to_keep_in_order(query));
     if (!can_split(query)) return false;
     if (in_order.contains(query)) {
       planning.explain_tables_of(query, {"a use of the order of a LATERAL subquery"});
