@@ -57,15 +57,7 @@ class Client:
 
     def execute(self, sql: str) -> Answer:
         """Runs one or more statements, and returns what the last one printed."""
-        cursor = self.connection.execute(sql).set_result(-1)
-        result = cursor.pgresult
-        assert result is not None
-        fields = range(result.nfields)
-        return Answer(
-            [Column(_text(result.fname(i)) or "", result.ftype(i), result.fmod(i)) for i in fields],
-            [tuple(_text(result.get_value(r, i)) for i in fields) for r in range(result.ntuples)],
-            cursor.statusmessage,
-        )
+        return _answer_of(self.connection.execute(sql))
 
     def attempt(self, sql: str) -> Answer | Failure:
         """As `execute`, but an SQL error is an outcome. A lost connection still raises."""
@@ -77,13 +69,13 @@ class Client:
             return Failure(error.sqlstate, str(error))
 
     def best_of(self, runs: int, sql: str) -> tuple[Answer, float]:
-        """The answer to a query, and the seconds that its fastest run took."""
+        """The answer to a query, and the seconds until its fastest run had sent the last row."""
         times = []
         for _ in range(runs):
             start = time.perf_counter()
-            answer = self.execute(sql)
+            cursor = self.connection.execute(sql)
             times.append(time.perf_counter() - start)
-        return answer, min(times)
+        return _answer_of(cursor), min(times)
 
     def rows(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
         """The rows of a query, as Python values."""
@@ -157,6 +149,17 @@ class Client:
     def _status_bytes(self, field: str) -> int:
         status = Path(f"/proc/{self.pid}/status").read_text()
         return int(re.findall(rf"{field}:\s*(\d+) kB", status)[0]) * 1024
+
+
+def _answer_of(cursor: psycopg.Cursor[Any]) -> Answer:
+    result = cursor.set_result(-1).pgresult
+    assert result is not None
+    fields = range(result.nfields)
+    return Answer(
+        [Column(_text(result.fname(i)) or "", result.ftype(i), result.fmod(i)) for i in fields],
+        [tuple(_text(result.get_value(r, i)) for i in fields) for r in range(result.ntuples)],
+        cursor.statusmessage,
+    )
 
 
 def _text(value: bytes | None) -> str | None:
