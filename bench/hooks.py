@@ -17,8 +17,8 @@ from tools.server import Server
 DATABASE = "hooks"
 
 MAX_RATIO = 1.02
-STARTS_PER_RUN = 4  # where its memory happens to lie changes a server's speed as much as Tarn does
-TURNS_PER_START = 100
+STARTS_PER_RUN = 20  # where its memory happens to lie changes a server's speed as much as Tarn does
+TURNS_PER_START = 20
 JOIN = """SELECT t.tid, count(*), sum(a.abalance) FROM pgbench_accounts a
           JOIN pgbench_tellers t USING (bid) JOIN pgbench_branches b USING (bid)
           WHERE a.aid BETWEEN {account} AND {account} + 20 GROUP BY 1 ORDER BY 1"""

@@ -67,10 +67,8 @@ void add_toast_if_leaving_the_lake(Oid created) {
   pg::call(NewHeapCreateToastTable, created, Datum{0}, AccessExclusiveLock, InvalidOid);
 }
 
-[[gnu::hot]] void on_access(ObjectAccessType access, Oid catalog, Oid object, int column,
-                            void* argument) {
+void on_access(ObjectAccessType access, Oid catalog, Oid object, int column, void* argument) {
   if (next_object_hook != nullptr) next_object_hook(access, catalog, object, column, argument);
-  if (access == OAT_FUNCTION_EXECUTE) return;
   pg::entry([&] {
     if (access == OAT_DROP) note_drop(catalog, object);
     if (access != OAT_POST_ALTER && access != OAT_POST_CREATE) return;

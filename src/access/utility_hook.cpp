@@ -19,6 +19,7 @@ extern "C" {
 #include "access/publications.h"
 #include "access/type_change.h"
 #include "history/scan_point.h"
+#include "pg/shortcuts.h"
 #include "txn/changes.h"
 
 namespace tarn::access {
@@ -75,13 +76,9 @@ void on_utility(PlannedStmt* planned, const char* text, bool is_read_only,
                 ProcessUtilityContext context, ParamListInfo parameters,
                 QueryEnvironment* environment, DestReceiver* destination, QueryCompletion* result) {
   const auto proceed = [&] {
-    (next_utility_hook != nullptr ? next_utility_hook : standard_ProcessUtility)(
-        planned, text, is_read_only, context, parameters, environment, destination, result);
+    next_utility_hook(planned, text, is_read_only, context, parameters, environment, destination,
+                      result);
   };
-  if (IsA(planned->utilityStmt, TransactionStmt)) {
-    proceed();
-    return;
-  }
   if (changes_a_type(planned->utilityStmt) && !RecoveryInProgress() && !XactReadOnly) {
     planned = static_cast<PlannedStmt*>(copyObjectImpl(planned));
     pg::entry([&] {
@@ -115,6 +112,8 @@ void on_utility(PlannedStmt* planned, const char* text, bool is_read_only,
 
 }  // namespace
 
-void install_utility_hook() { next_utility_hook = std::exchange(ProcessUtility_hook, on_utility); }
+void install_utility_hook() {
+  next_utility_hook = pg::chain(ProcessUtility_hook, on_utility, standard_ProcessUtility);
+}
 
 }  // namespace tarn::access

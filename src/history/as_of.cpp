@@ -60,7 +60,7 @@ class GuardSearch {
   // `is_mixed` once the table's rows can decide on those of another. Until then a barrier only
   // shows the table's own past, as the table's own policies do.
   void from(pg::Object read, bool is_mixed) {
-    pg::call(check_stack_depth);
+    pg::check_stack();
     if (!seen_.emplace(read, is_mixed).second) return;
     for (const pg::Object reader : pg::dependents_of(read)) {
       if (reader.catalog == ProcedureRelationId || reader.catalog == OperatorRelationId)

@@ -1,6 +1,7 @@
 #include "metastore/log_filter.h"
 
 #include "pg/admin.h"
+#include "pg/shortcuts.h"
 
 extern "C" {
 #include <tcop/tcopprot.h>
@@ -19,7 +20,7 @@ bool names_the_function(const char* text) {
 // No role can be looked up while an error is reported, or after the transaction.
 bool was_admin_at_last_commit = false;
 
-void note_admin(XactEvent event, void* /*argument*/) {
+void note_admin(XactEvent event) {
   if (event != XACT_EVENT_PRE_COMMIT || !AmRegularBackendProcess()) return;
   was_admin_at_last_commit =
       pg::entry([] { return !settings::admin_role().empty() && pg::is_admin(); });
@@ -57,7 +58,7 @@ void on_log(ErrorData* report) {
 
 void install_log_filter() {
   next_log_hook = std::exchange(emit_log_hook, on_log);
-  RegisterXactCallback(note_admin, nullptr);
+  pg::on_transaction(note_admin);
 }
 
 }  // namespace tarn::metastore

@@ -13,6 +13,7 @@ extern "C" {
 #include "metastore/names.h"
 #include "metastore/node_tables.h"
 #include "pg/nodes.h"
+#include "pg/shortcuts.h"
 #include "txn/changes.h"
 
 namespace tarn::metastore {
@@ -156,8 +157,8 @@ void on_utility(PlannedStmt* planned, const char* text, bool is_read_only,
                 ProcessUtilityContext context, ParamListInfo parameters,
                 QueryEnvironment* environment, DestReceiver* destination, QueryCompletion* result) {
   const auto proceed = [&] {
-    (next_utility_hook != nullptr ? next_utility_hook : standard_ProcessUtility)(
-        planned, text, is_read_only, context, parameters, environment, destination, result);
+    next_utility_hook(planned, text, is_read_only, context, parameters, environment, destination,
+                      result);
   };
   Node* statement = planned->utilityStmt;
   const bool may_matter = IsA(statement, AlterTableStmt) || IsA(statement, RenameStmt) ||
@@ -217,7 +218,9 @@ void create_view(const Call& call) {
 
 }  // namespace
 
-void install_view_hook() { next_utility_hook = std::exchange(ProcessUtility_hook, on_utility); }
+void install_view_hook() {
+  next_utility_hook = pg::chain(ProcessUtility_hook, on_utility, standard_ProcessUtility);
+}
 
 TARN_CATALOG_FUNCTION(create_view, create_view_on_node)
 

@@ -7,6 +7,7 @@ extern "C" {
 }
 
 #include "node/remote_commit.h"
+#include "pg/shortcuts.h"
 
 namespace tarn::node {
 namespace {
@@ -168,7 +169,7 @@ void Session::end() {
   used_at_ = changed_at_ = kNever;
 }
 
-void Session::on_transaction(XactEvent event, void* /*argument*/) {
+void Session::on_transaction(XactEvent event) {
   if (!is_any_in_use) return;
   pg::entry([&] {
     switch (event) {
@@ -211,7 +212,7 @@ void Session::on_subtransaction(SubXactEvent event, SubTransactionId /*subtransa
 }
 
 void Session::install_callbacks() {
-  RegisterXactCallback(on_transaction, nullptr);
+  pg::on_transaction(on_transaction);
   RegisterSubXactCallback(on_subtransaction, nullptr);
 }
 

@@ -32,7 +32,7 @@ class Session {
  private:
   static constexpr int kNever = INT_MAX;
 
-  static void on_transaction(XactEvent event, void* /*argument*/);
+  static void on_transaction(XactEvent event);
   static void on_subtransaction(SubXactEvent event, SubTransactionId /*subtransaction*/,
                                 SubTransactionId /*parent*/, void* /*argument*/);
 

@@ -34,10 +34,11 @@ struct Entry {
 };
 
 struct Shared {
-  LWLock* lock;
+  LWLock lock;
+  uint64_t epoch;  // rises when entries move
   size_t used;
-  std::array<Entry*, kBuckets> buckets;
   alignas(Entry) std::array<char, kBytes> memory;
+  std::array<Entry*, kBuckets> buckets;
 
   [[nodiscard]] Entry* at(size_t offset) {
     return reinterpret_cast<Entry*>(memory.data() + offset);
@@ -51,8 +52,8 @@ shmem_startup_hook_type next_startup = nullptr;
 
 class Locked {
  public:
-  explicit Locked(LWLockMode mode) { LWLockAcquire(shared->lock, mode); }
-  ~Locked() { LWLockRelease(shared->lock); }
+  explicit Locked(LWLockMode mode) { LWLockAcquire(&shared->lock, mode); }
+  ~Locked() { LWLockRelease(&shared->lock); }
   Locked(const Locked&) = delete;
   Locked& operator=(const Locked&) = delete;
 };
@@ -71,7 +72,7 @@ uint32 hash_of(const Shape& shape) {
 
 int32 day_of(const Run& run) { return static_cast<int32>(run.end / USECS_PER_DAY); }
 
-[[gnu::hot]] Entry* find(const Shape& shape, int32 day) {
+Entry* find(const Shape& shape, int32 day) {
   const uint32 hash = hash_of(shape);
   for (Entry* entry = shared->buckets[hash % kBuckets]; entry != nullptr; entry = entry->next) {
     if (entry->hash == hash && entry->database == MyDatabaseId && entry->day == day &&
@@ -84,7 +85,7 @@ int32 day_of(const Run& run) { return static_cast<int32>(run.end / USECS_PER_DAY
 }
 
 // Needs the exclusive lock.
-[[gnu::noinline]] Entry* find_or_add(const Shape& shape, int32 day) {
+Entry* find_or_add(const Shape& shape, int32 day) {
   if (Entry* found = find(shape, day)) return found;
   if (shared->used + size_of(shape) > (shape.text.empty() ? kBytes : kBytesWithText)) {
     return shape.text.empty() ? nullptr : find_or_add({shape.facts, {}}, day);
@@ -104,13 +105,11 @@ int32 day_of(const Run& run) { return static_cast<int32>(run.end / USECS_PER_DAY
 }
 
 // Of two runs that end at once, the last can have a part of each.
-bool add_to(Entry* entry, const Run& last, uint64_t count) {
-  if (entry == nullptr) return false;
+void add_to(Entry* entry, const Run& last, uint64_t count) {
   std::atomic_ref(entry->count).fetch_add(count, std::memory_order_relaxed);
   std::atomic_ref(entry->last.role).store(last.role, std::memory_order_relaxed);
   std::atomic_ref(entry->last.end).store(last.end, std::memory_order_relaxed);
   std::atomic_ref(entry->last.microseconds).store(last.microseconds, std::memory_order_relaxed);
-  return true;
 }
 
 bool is_settled(const Entry& entry) {
@@ -125,23 +124,40 @@ void request_counters() {
   next_request = std::exchange(shmem_request_hook, [] {
     if (next_request != nullptr) next_request();
     RequestAddinShmemSpace(sizeof(Shared));
-    RequestNamedLWLockTranche(kName, 1);
   });
   next_startup = std::exchange(shmem_startup_hook, [] {
     if (next_startup != nullptr) next_startup();
     bool exists = false;
     shared = static_cast<Shared*>(ShmemInitStruct(kName, sizeof(Shared), &exists));
     if (exists) return;
-    shared->lock = &GetNamedLWLockTranche(kName)->lock;
+    LWLockInitialize(&shared->lock, LWLockNewTrancheId());
+    LWLockRegisterTranche(shared->lock.tranche, kName);
+    shared->epoch = 1;
     shared->used = 0;
     shared->buckets.fill(nullptr);
   });
 }
 
-[[gnu::hot]] void count_runs(const Shape& shape, const Run& last, uint64_t count) {
-  if (const Locked locked(LW_SHARED); add_to(find(shape, day_of(last)), last, count)) return;
+[[gnu::noinline]] Place count_runs(const Shape& shape, const Run& last, uint64_t count) {
+  const auto count_in = [&](Entry* entry) -> Place {
+    if (entry == nullptr) return {};
+    add_to(entry, last, count);
+    return {shared->epoch,
+            static_cast<size_t>(reinterpret_cast<char*>(entry) - shared->memory.data())};
+  };
+  if (const Locked locked(LW_SHARED); Entry* found = find(shape, day_of(last)))
+    return count_in(found);
   const Locked locked(LW_EXCLUSIVE);
-  add_to(find_or_add(shape, day_of(last)), last, count);
+  return count_in(find_or_add(shape, day_of(last)));
+}
+
+[[gnu::hot]] bool count_again(Place place, std::span<const Fact> facts, const Run& run) {
+  const Locked locked(LW_SHARED);
+  if (place.epoch != shared->epoch) return false;
+  Entry* entry = shared->at(place.offset);
+  if (entry->day != day_of(run) || !std::ranges::equal(entry->shape().facts, facts)) return false;
+  add_to(entry, run, 1);
+  return true;
 }
 
 std::vector<Tally> take_tallies(Oid database) {
@@ -160,6 +176,7 @@ std::vector<Tally> take_tallies(Oid database) {
     }
   }
   if (taken.empty()) return taken;
+  ++shared->epoch;
   shared->used = 0;
   shared->buckets.fill(nullptr);
   for (Entry* entry : kept) {

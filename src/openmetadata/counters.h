@@ -27,10 +27,18 @@ struct Tally {
   Run last;
 };
 
+// Where a shape was counted, until the next take_tallies().
+struct Place {
+  uint64_t epoch = 0;
+  size_t offset = 0;
+};
+
 void request_counters();
 
 // In the current database.
-void count_runs(const Shape& shape, const Run& last, uint64_t count = 1);
+Place count_runs(const Shape& shape, const Run& last, uint64_t count = 1);
+// For the same text again. False if it takes count_runs().
+[[nodiscard]] bool count_again(Place place, std::span<const Fact> facts, const Run& run);
 // Removes them, but for those that may name a table that has not been committed yet.
 [[nodiscard]] std::vector<Tally> take_tallies(Oid database);
 

@@ -14,6 +14,7 @@ extern "C" {
 #include "openmetadata/hooks.h"
 #include "openmetadata/versions.h"
 #include "pg/identity.h"
+#include "pg/shortcuts.h"
 
 namespace tarn::openmetadata {
 namespace {
@@ -61,8 +62,8 @@ void note_access(ObjectAccessType access, Oid catalog, Oid object) {
   }
 }
 
-[[gnu::hot]] void note_after_access(ObjectAccessType access, Oid catalog, Oid object, int column,
-                                    void* argument) {
+void note_after_access(ObjectAccessType access, Oid catalog, Oid object, int column,
+                       void* argument) {
   if (next_ddl_access != nullptr) next_ddl_access(access, catalog, object, column, argument);
   if (access != OAT_POST_CREATE && access != OAT_POST_ALTER && access != OAT_DROP) return;
   pg::entry([&] { note_access(access, catalog, object); });
@@ -87,8 +88,8 @@ void note_after_utility(PlannedStmt* planned, const char* text, bool is_read_onl
   // CALL and DO can end the transaction, and free their own statement with it.
   Node* statement = planned->utilityStmt;
   const NodeTag tag = nodeTag(statement);
-  (next_ddl_utility != nullptr ? next_ddl_utility : standard_ProcessUtility)(
-      planned, text, is_read_only, context, parameters, environment, destination, result);
+  next_ddl_utility(planned, text, is_read_only, context, parameters, environment, destination,
+                   result);
   if (tag == T_CommentStmt) {
     const auto* comment = castNode(CommentStmt, statement);
     note_named_relation(comment->objtype, comment->object);
@@ -98,7 +99,7 @@ void note_after_utility(PlannedStmt* planned, const char* text, bool is_read_onl
   }
 }
 
-[[gnu::hot]] void end_notes(XactEvent event, void* /*argument*/) {
+void end_notes(XactEvent event) {
   if (notes.empty()) return;
   if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE) {
     pg::entry(record_noted_versions);
@@ -132,8 +133,8 @@ void record_noted_versions() {
 
 void install_ddl_hooks() {
   next_ddl_access = std::exchange(object_access_hook, note_after_access);
-  next_ddl_utility = std::exchange(ProcessUtility_hook, note_after_utility);
-  RegisterXactCallback(end_notes, nullptr);
+  next_ddl_utility = pg::chain(ProcessUtility_hook, note_after_utility, standard_ProcessUtility);
+  pg::on_transaction(end_notes);
   RegisterSubXactCallback(end_subtransaction_notes, nullptr);
 }
 

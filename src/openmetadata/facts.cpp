@@ -11,8 +11,21 @@ namespace {
 constexpr uint32 kMark = 0xDA00'0000;
 constexpr uint32 kMarkBits = 0xFF00'0000;
 
-// Runs under pg::call. A view can have been dropped by the statement that read it.
-bool is_lasting(Oid relation) {
+// Its size only grows, so that adding to it takes little code.
+std::vector<Fact> found;
+
+bool is_merged_into(const PlannedStmt* plan, Oid relation) {
+  return plan->commandType == CMD_MERGE && plan->resultRelations != NIL &&
+         rt_fetch(linitial_int(plan->resultRelations), plan->rtable)->relid == relation;
+}
+
+[[gnu::noinline]] void make_room() { found.resize((2 * found.size()) + 16); }
+
+}  // namespace
+
+// A view can have been dropped by the statement that read it.
+[[gnu::noinline]] bool is_tracked(Oid relation) {
+  if (pg::is_known_plain(relation)) return true;
   HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(relation));
   if (tuple == nullptr) return false;
   const char persistence = static_cast<Form_pg_class>(GETSTRUCT(tuple))->relpersistence;
@@ -20,59 +33,47 @@ bool is_lasting(Oid relation) {
   return persistence != RELPERSISTENCE_TEMP;
 }
 
-bool is_merged_into(const PlannedStmt* plan, Oid relation) {
-  return plan->commandType == CMD_MERGE && plan->resultRelations != NIL &&
-         rt_fetch(linitial_int(plan->resultRelations), plan->rtable)->relid == relation;
+[[gnu::hot]] PlanInvalItem* pack(Fact fact) {
+  PlanInvalItem* item = makeNode(PlanInvalItem);
+  item->cacheId = static_cast<int>(kMark | (std::to_underlying(fact.kind) << 16) | fact.column);
+  item->hashValue = fact.relation;
+  return item;
 }
 
-[[gnu::hot]] void append_use(const PlannedStmt* plan, const RTEPermissionInfo& use,
-                             std::vector<Fact>& facts) {
-  const bool is_named = !OidIsValid(use.checkAsUser);
-  facts.push_back({use.relid, is_named ? Fact::Kind::Names : Fact::Kind::Uses});
-  if ((use.requiredPerms & ACL_INSERT) != 0 || is_merged_into(plan, use.relid)) {
-    facts.push_back({use.relid, Fact::Kind::Fills});
-  } else if (is_named && (use.requiredPerms & ACL_SELECT) != 0) {
-    facts.push_back({use.relid, Fact::Kind::Feeds});
-  }
-  if (is_named) append_columns_read(use, facts);
+void attach_facts(PlannedStmt* plan, const List* packed) {
+  plan->invalItems = list_concat(plan->invalItems, packed);
 }
 
-}  // namespace
+[[gnu::hot]] std::span<const Fact> facts_of(const PlannedStmt* plan) {
+  size_t count = 0;
+  const auto add = [&](Fact fact) {
+    if (count == found.size()) [[unlikely]]
+      make_room();
+    found[count++] = fact;
+  };
+  bool has_users_relation = false;
+  for (const RTEPermissionInfo* use : pg::items<RTEPermissionInfo>(plan->permInfos))
+    has_users_relation |= use->relid >= FirstNormalObjectId;
+  if (!has_users_relation) return {};
 
-[[gnu::hot]] void append_columns_read(const RTEPermissionInfo& use, std::vector<Fact>& facts) {
-  for (int bit = -1; (bit = bms_next_member(use.selectedCols, bit)) >= 0;) {
-    const auto column = static_cast<AttrNumber>(bit + FirstLowInvalidHeapAttributeNumber);
-    if (column >= 0) facts.push_back({use.relid, Fact::Kind::Reads, column});
-  }
-}
-
-[[gnu::hot]] bool is_tracked(Oid relation) {
-  return pg::is_plain_table(relation) || pg::call(is_lasting, relation);
-}
-
-void attach_facts(PlannedStmt* plan, std::span<const Fact> facts) {
-  pg::call([&] {
-    for (const Fact& fact : facts) {
-      PlanInvalItem* item = makeNode(PlanInvalItem);
-      item->cacheId = static_cast<int>(kMark | (std::to_underlying(fact.kind) << 16) | fact.column);
-      item->hashValue = fact.relation;
-      plan->invalItems = lappend(plan->invalItems, item);
+  for (const RTEPermissionInfo* use : pg::items<RTEPermissionInfo>(plan->permInfos)) {
+    if (!pg::is_known_plain(use->relid)) [[unlikely]] {
+      if (!pg::call(is_tracked, use->relid)) continue;
     }
-  });
-}
-
-[[gnu::hot]] void append_facts_of(const PlannedStmt* plan, std::vector<Fact>& facts) {
-  const auto uses = pg::items<RTEPermissionInfo>(plan->permInfos);
-  if (std::ranges::all_of(uses, [](auto* use) { return use->relid < FirstNormalObjectId; })) return;
-  for (const RTEPermissionInfo* use : uses) {
-    if (is_tracked(use->relid)) append_use(plan, *use, facts);
+    const bool is_named = !OidIsValid(use->checkAsUser);
+    add({use->relid, is_named ? Fact::Kind::Names : Fact::Kind::Uses});
+    const bool fills = (use->requiredPerms & ACL_INSERT) != 0 || is_merged_into(plan, use->relid);
+    if (fills || (is_named && (use->requiredPerms & ACL_SELECT) != 0))
+      add({use->relid, fills ? Fact::Kind::Fills : Fact::Kind::Feeds});
+    if (is_named) for_columns_read(*use, add);
   }
   for (const PlanInvalItem* item : pg::items<PlanInvalItem>(plan->invalItems)) {
     const auto bits = static_cast<uint32>(item->cacheId);
     if ((bits & kMarkBits) != kMark) continue;
-    facts.push_back({item->hashValue, static_cast<Fact::Kind>((bits & ~kMarkBits) >> 16),
-                     static_cast<AttrNumber>(bits)});
+    add({item->hashValue, static_cast<Fact::Kind>((bits & ~kMarkBits) >> 16),
+         static_cast<AttrNumber>(bits)});
   }
+  return {found.data(), count};
 }
 
 }  // namespace tarn::openmetadata

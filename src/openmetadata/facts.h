@@ -25,15 +25,29 @@ struct Fact {
   auto operator<=>(const Fact&) const = default;
 };
 
+// Calls `add` with the fact for each column.
+void for_columns_read(const RTEPermissionInfo& use, auto add) {
+  const Bitmapset* columns = use.selectedCols;
+  for (int word = 0; columns != nullptr && word < columns->nwords; ++word) {
+    for (bitmapword bits = columns->words[word]; bits != 0; bits &= bits - 1) {
+      const int column = (word * BITS_PER_BITMAPWORD) + std::countr_zero(bits) +
+                         FirstLowInvalidHeapAttributeNumber;
+      if (column >= 0) add(Fact{use.relid, Fact::Kind::Reads, static_cast<AttrNumber>(column)});
+    }
+  }
+}
+
+// These four raise errors as the server's own functions do.
+
 // Temporary relations are not.
 [[nodiscard]] bool is_tracked(Oid relation);
-void append_columns_read(const RTEPermissionInfo& use, std::vector<Fact>& facts);
+// The form in which a fact travels.
+[[nodiscard]] PlanInvalItem* pack(Fact fact);
+// What planning would lose, packed.
+[[nodiscard]] List* find_before_planning(Query* query);
+void attach_facts(PlannedStmt* plan, const List* packed);
 
-// What planning would lose.
-[[nodiscard]] std::vector<Fact> find_before_planning(Query* query);
-void attach_facts(PlannedStmt* plan, std::span<const Fact> facts);
-
-// Appends nothing for a plan that reads only system catalogs.
-void append_facts_of(const PlannedStmt* plan, std::vector<Fact>& facts);
+// None for a plan that reads only system catalogs. They last until the next call.
+[[nodiscard]] std::span<const Fact> facts_of(const PlannedStmt* plan);
 
 }  // namespace tarn::openmetadata

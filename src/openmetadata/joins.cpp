@@ -1,4 +1,6 @@
 // Finds the equalities between plain columns of two relations, and what a query's text names.
+//
+// It runs as the server's own code does, so it owns nothing with a destructor.
 #include "openmetadata/facts.h"
 
 #include "pg/nodes.h"
@@ -22,11 +24,7 @@ struct Level {
 struct Column {
   Oid relation;
   AttrNumber number;
-
-  auto operator<=>(const Column&) const = default;
 };
-
-using Pairs = std::set<std::pair<Column, Column>>;
 
 std::optional<Column> origin_of(Node* expression, const Level& level);
 
@@ -49,7 +47,7 @@ std::optional<Column> origin_in_cte(const RangeTblEntry& entry, AttrNumber numbe
 
 // Subqueries hand a column on. A view is an entity, and has columns of its own.
 std::optional<Column> origin_of(Node* expression, const Level& level) {
-  pg::call(check_stack_depth);
+  check_stack_depth();
   expression = strip_implicit_coercions(expression);
   if (expression == nullptr || !IsA(expression, Var)) return std::nullopt;
   const Var& var = *pg::as<Var>(expression);
@@ -71,64 +69,76 @@ std::optional<Column> origin_of(Node* expression, const Level& level) {
   }
 }
 
-void add_equalities(Node* condition, const Level& level, Pairs& pairs) {
+void add_equalities(Node* condition, const Level& level, List*& facts) {
   if (condition == nullptr) return;
-  pg::call(check_stack_depth);
+  check_stack_depth();
   if (is_andclause(condition) || is_orclause(condition)) {
     for (Node* part : pg::items<Node>(pg::as<BoolExpr>(condition)->args))
-      add_equalities(part, level, pairs);
+      add_equalities(part, level, facts);
   }
   if (!IsA(condition, OpExpr) || list_length(pg::as<OpExpr>(condition)->args) != 2) return;
   const auto left = origin_of(get_leftop(condition), level);
   const auto right = left ? origin_of(get_rightop(condition), level) : std::nullopt;
   if (!right || left->relation == right->relation) return;
-  if (pg::call(get_oprrest, pg::as<OpExpr>(condition)->opno) == F_EQSEL)
-    pairs.insert(std::minmax(*left, *right));
+  if (get_oprrest(pg::as<OpExpr>(condition)->opno) != F_EQSEL) return;
+  facts = lappend(facts, pack({left->relation, Fact::Kind::Joins, left->number}));
+  facts = lappend(facts, pack({right->relation, Fact::Kind::JoinedTo, right->number}));
 }
 
-void add_joins_in(Node* from, const Level& level, Pairs& pairs) {
+void add_joins_in(Node* from, const Level& level, List*& facts) {
   if (from == nullptr) return;
-  pg::call(check_stack_depth);
+  check_stack_depth();
   if (IsA(from, FromExpr)) {
-    add_equalities(pg::as<FromExpr>(from)->quals, level, pairs);
+    add_equalities(pg::as<FromExpr>(from)->quals, level, facts);
     for (Node* item : pg::items<Node>(pg::as<FromExpr>(from)->fromlist))
-      add_joins_in(item, level, pairs);
+      add_joins_in(item, level, facts);
   } else if (IsA(from, JoinExpr)) {
     const auto* join = pg::as<JoinExpr>(from);
-    add_equalities(join->quals, level, pairs);
-    add_joins_in(join->larg, level, pairs);
-    add_joins_in(join->rarg, level, pairs);
+    add_equalities(join->quals, level, facts);
+    add_joins_in(join->larg, level, facts);
+    add_joins_in(join->rarg, level, facts);
   }
 }
 
-void add_facts_of(Query* query, const Level* outer, std::vector<Fact>& mentions, Pairs& pairs) {
-  for (const auto* use : pg::items<RTEPermissionInfo>(query->rteperminfos)) {
+void add_joins_of(const Level& level, List*& facts) {
+  add_equalities(level.query->mergeJoinCondition, level, facts);
+  add_joins_in(pg::as<Node>(level.query->jointree), level, facts);
+}
+
+struct Search {
+  const Level* level;
+  List* facts;
+};
+
+bool search_queries(Node* node, void* context) {
+  if (node == nullptr) return false;
+  if (!IsA(node, Query)) return expression_tree_walker_impl(node, search_queries, context);
+  auto& search = *static_cast<Search*>(context);
+  const Level level{pg::as<Query>(node), search.level};
+  const auto add = [&](Fact fact) { search.facts = lappend(search.facts, pack(fact)); };
+  for (const auto* use : pg::items<RTEPermissionInfo>(level.query->rteperminfos)) {
     if (OidIsValid(use->checkAsUser) || !is_tracked(use->relid)) continue;
-    mentions.push_back({use->relid, Fact::Kind::Mentions});
-    append_columns_read(*use, mentions);
+    add({use->relid, Fact::Kind::Mentions});
+    for_columns_read(*use, add);
   }
-  const Level level{query, outer};
-  add_equalities(query->mergeJoinCondition, level, pairs);
-  add_joins_in(pg::as<Node>(query->jointree), level, pairs);
-  if (!pg::has_subqueries(*query)) return;
-  std::ignore = pg::any_node(query, [&](Node* node, int depth) {
-    if (depth == 0 && IsA(node, Query) && pg::as<Query>(node) != query)
-      add_facts_of(pg::as<Query>(node), &level, mentions, pairs);
-    return false;
-  });
+  add_joins_of(level, search.facts);
+  search.level = &level;
+  query_tree_walker_impl(level.query, search_queries, context, 0);
+  search.level = level.outer;
+  return false;
 }
 
 }  // namespace
 
-std::vector<Fact> find_before_planning(Query* query) {
-  std::vector<Fact> facts;
-  Pairs pairs;
-  add_facts_of(query, nullptr, facts, pairs);
-  for (const auto& [left, right] : pairs) {
-    facts.push_back({left.relation, Fact::Kind::Joins, left.number});
-    facts.push_back({right.relation, Fact::Kind::JoinedTo, right.number});
+[[gnu::hot]] List* find_before_planning(Query* query) {
+  Search search{};
+  if (pg::has_subqueries(*query)) {
+    search_queries(pg::as<Node>(query), &search);
+  } else {
+    add_joins_of({query, nullptr},
+                 search.facts);  // the plan has every table of the outermost level
   }
-  return facts;
+  return search.facts;
 }
 
 }  // namespace tarn::openmetadata

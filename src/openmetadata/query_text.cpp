@@ -233,6 +233,7 @@ Normalized normalize(std::string_view source) {
         token.text.contains("\\'")) {
       return {};
     }
+    const char* start = token.text.begin();
     if (position.is_sign(token, lexer)) token = lexer.next();
     const bool is_constant = position.is_constant(token, lexer);
     if (out.size() + gap.size() + (is_constant ? 0 : token.text.size()) > kMostTextBytes) {
@@ -243,7 +244,7 @@ Normalized normalize(std::string_view source) {
     gap = {};
     if (is_constant) {
       out.append("$").append(std::to_string(++parameters));
-      normalized.constants.push_back(token.text);
+      normalized.constants.emplace_back(start, token.text.end());
     } else {
       out += token.text;
     }

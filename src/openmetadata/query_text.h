@@ -12,7 +12,7 @@ namespace tarn::openmetadata {
 
 struct Normalized {
   std::string text;                         // with $n for each constant; cut if it is long
-  std::vector<std::string_view> constants;  // within the source, without their signs
+  std::vector<std::string_view> constants;  // within the source, with their signs
 };
 
 // Of the first statement in `source`.

@@ -1,11 +1,16 @@
 // Remembers normalized texts, since most statements differ from a recent one only in constants.
 #pragma once
 
-#include <string_view>
+#include "openmetadata/counters.h"
 
 namespace tarn::openmetadata {
 
-// The text of normalize(source). It lasts until the next call.
-[[nodiscard]] std::string_view normalized_text(std::string_view source);
+struct RecentText {
+  Place place;  // for the caller; empty for a new text
+  std::string text;
+};
+
+// With the text of normalize(source). It lasts until the next call.
+[[nodiscard]] RecentText& recall_text(std::string_view source);
 
 }  // namespace tarn::openmetadata

@@ -2,6 +2,6 @@
 
 namespace tarn::openmetadata {
 
-[[nodiscard]] bool tracks_usage();
+inline constinit bool tracks_usage = true;
 
 }  // namespace tarn::openmetadata

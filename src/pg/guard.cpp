@@ -12,11 +12,13 @@ bool attempt(detail::Thunk thunk, void* body) {
     ~Restore() {
       PG_exception_stack = jump;
       error_context_stack = context;
+      detail::may_have_work_to_end = true;  // the server can have begun another transaction
     }
   } const restore;
   sigjmp_buf here;
   if (sigsetjmp(here, 0) != 0) return false;
   PG_exception_stack = &here;
+  detail::may_have_work_to_end = true;
   thunk(body);
   return true;
 }

@@ -19,6 +19,9 @@ namespace detail {
 
 using Thunk = void (*)(void*);
 
+// Set wherever control comes to Tarn, by a call or by a return, and cleared by a commit.
+inline constinit bool may_have_work_to_end = true;
+
 void call(Thunk thunk, void* body);
 void release(Thunk thunk, void* body) noexcept;
 bool try_in_subtransaction(Thunk thunk, void* body);
@@ -61,9 +64,9 @@ void release(Body body) noexcept {
   detail::release(detail::run<Body>, &body);
 }
 
-// Runs `body`, turning an exception into an ERROR once every destructor has run.
+// As entry(), for a hook of every statement that leaves nothing to do at the commit.
 template <typename Body>
-auto entry(Body&& body) {
+auto passing_entry(Body&& body) {
   ErrorData* data = nullptr;
   try {
     return body();
@@ -73,8 +76,19 @@ auto entry(Body&& body) {
   detail::raise(data);
 }
 
+// Runs `body`, turning an exception into an ERROR once every destructor has run.
+template <typename Body>
+auto entry(Body&& body) {
+  detail::may_have_work_to_end = true;
+  return passing_entry(std::forward<Body>(body));
+}
+
 inline void check_for_interrupts() {
   if (INTERRUPTS_PENDING_CONDITION()) call(ProcessInterrupts);
+}
+
+inline void check_stack() {
+  if (stack_is_too_deep()) call(check_stack_depth);
 }
 
 // Refuses something that heap tables do. `what` completes "lake tables do not support".

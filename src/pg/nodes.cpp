@@ -66,7 +66,7 @@ bool is_call_of(const Node* expression, const char* schema, std::string_view fun
 std::vector<Node*> conjuncts(Node* condition) {
   if (condition == nullptr) return {};
   if (!is_andclause(condition)) return {condition};
-  call(check_stack_depth);
+  check_stack();
   std::vector<Node*> parts;
   for (Node* argument : items<Node>(as<BoolExpr>(condition)->args)) {
     std::ranges::copy(conjuncts(argument), std::back_inserter(parts));

@@ -1,6 +1,5 @@
 #include "pg/plain_tables.h"
 
-#include "pg/nodes.h"
 #include "pg/once.h"
 
 extern "C" {
@@ -10,8 +9,6 @@ extern "C" {
 
 namespace tarn::pg {
 namespace {
-
-std::array<Oid, 64> known_plain;
 
 // Runs under pg::call.
 bool look_up_plain(Oid relation) {
@@ -27,21 +24,16 @@ bool look_up_plain(Oid relation) {
 
 }  // namespace
 
-[[gnu::hot]] bool is_plain_table(Oid relation) {
-  Oid& known = known_plain[relation % known_plain.size()];
-  if (known == relation) return true;
+bool is_plain_table(Oid relation) {
+  using detail::known_plain;
+  if (is_known_plain(relation)) return true;
   call_once([] {
     CacheRegisterSyscacheCallback(
         RELOID, [](Datum, int, uint32) { known_plain.fill(InvalidOid); }, Datum{0});
   });
-  if (call(look_up_plain, relation)) known = relation;
-  return known == relation;
-}
-
-[[gnu::hot]] bool has_subqueries(const Query& query) {
-  return query.hasSubLinks || query.cteList != NIL ||
-         std::ranges::any_of(items<RangeTblEntry>(query.rtable),
-                             [](const RangeTblEntry* entry) { return entry->subquery != nullptr; });
+  if (!call(look_up_plain, relation)) return false;
+  known_plain[relation % known_plain.size()] = relation;
+  return true;
 }
 
 }  // namespace tarn::pg

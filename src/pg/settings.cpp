@@ -8,6 +8,7 @@ extern "C" {
 }
 
 #include "base/machine.h"
+#include "pg/shortcuts.h"
 
 namespace tarn::settings {
 namespace {
@@ -79,13 +80,18 @@ void assign_as_of(const char* /*text*/, void* extra) {
   as_of_moment = extra != nullptr ? std::optional(*static_cast<Moment*>(extra)) : std::nullopt;
 }
 
+// The log filter looks at each commit whether the user is a member.
+void assign_admin_role(const char* name, void* /*extra*/) {
+  if (*name != '\0') pg::watch_every_commit();
+}
+
 void define_metastore_settings() {
   DefineCustomStringVariable("tarn.default_storage", "Sets the storage of new lake tables.",
                              nullptr, &default_storage_name, "default", PGC_SUSET, 0, nullptr,
                              nullptr, nullptr);
   DefineCustomStringVariable("tarn.admin_role", "Sets the role whose members manage the metastore.",
                              "Superusers always do.", &admin_role_name, "", PGC_SUSET, GUC_IS_NAME,
-                             nullptr, nullptr, nullptr);
+                             nullptr, assign_admin_role, nullptr);
   DefineCustomIntVariable("tarn.min_storage_space", "Sets the free space that a new storage needs.",
                           nullptr, &min_storage_megabytes, 10 * 1024, 0, INT_MAX, PGC_SUSET,
                           GUC_UNIT_MB, nullptr, nullptr, nullptr);

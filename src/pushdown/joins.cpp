@@ -38,7 +38,7 @@ Node** preserved_side(JoinExpr* join) {
 
 Node* change_filters_in(Node* item, const std::function<Node*(Node*)>& change) {
   if (!IsA(item, JoinExpr)) return item;
-  pg::call(check_stack_depth);
+  pg::check_stack();
   JoinExpr* join = shallow_copy(pg::as<JoinExpr>(item));
   if (join->jointype == JOIN_INNER) {
     join->larg = change_filters_in(join->larg, change);
@@ -122,7 +122,7 @@ class Isolator {
   }
 
   void flatten(Node* item, std::vector<Group>& groups, std::vector<Node*>& conditions) const {
-    pg::call(check_stack_depth);
+    pg::check_stack();
     if (const auto* join = pg::as<JoinExpr>(item);
         IsA(item, JoinExpr) && join->jointype == JOIN_INNER) {
       flatten(join->larg, groups, conditions);

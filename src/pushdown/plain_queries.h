@@ -9,4 +9,7 @@ namespace tarn::pushdown {
 // could be looking for.
 [[nodiscard]] bool is_plain_query(Query* query);
 
+// The same for most queries, and false for the rest. It cannot fail.
+[[nodiscard]] bool is_plain_at_a_glance(const Query& query);
+
 }  // namespace tarn::pushdown

@@ -18,6 +18,7 @@ extern "C" {
 #include "pg/plain_tables.h"
 #include "pg/scopes.h"
 #include "pg/settings.h"
+#include "pg/shortcuts.h"
 #include "pushdown/bucket_bounds.h"
 #include "pushdown/constants.h"
 #include "pushdown/costs.h"
@@ -76,47 +77,10 @@ void split_all(Query* statement, ParamListInfo parameters, Planning& planning) {
   for (const auto& [entry, inner] : awaited) entry->subquery = inner;
 }
 
-planner_hook_type planner_below() {
-  return next_planner != nullptr ? next_planner : standard_planner;
-}
-
-[[gnu::noinline]] PlannedStmt* plan_for_lake(Query* statement, const char* text, int options,
-                                             ParamListInfo parameters) {
-  const auto proceed = [&] { return planner_below()(statement, text, options, parameters); };
-  const bool has_table_at = pg::entry([&] {
-    add_bounds_of_buckets(statement);
-    return expand_table_at(statement);
-  });
-  if (!has_table_at && !pg::entry([&] { return translate::reads_lake_table(statement); }))
-    return proceed();
-  return pg::entry([&] {
-    // Today's constraints and partition bounds say nothing of the past. File statistics still
-    // prune.
-    const bool reads_the_past = has_table_at || settings::as_of();
-    const pg::Assignment pruning(enable_partition_pruning,
-                                 enable_partition_pruning && !reads_the_past);
-    const pg::Assignment exclusion(
-        constraint_exclusion, reads_the_past ? CONSTRAINT_EXCLUSION_OFF : constraint_exclusion);
-    Planning planning;
-    if (settings::pushdown() == settings::Pushdown::On) split_all(statement, parameters, planning);
-    PlannedStmt* planned = pg::call(proceed);
-    planned->dependsOnRole |= has_table_at;
-    // It would compile the plans that are only there to fall back on.
-    if (planning.has_pushed) planned->jitFlags = PGJIT_NONE;
-    return planned;
-  });
-}
-
-[[gnu::hot]] PlannedStmt* plan(Query* statement, const char* text, int options,
-                               ParamListInfo parameters) {
-  const bool is_plain = pg::entry([&] { return is_plain_query(statement); });
-  return (is_plain ? planner_below() : plan_for_lake)(statement, text, options, parameters);
-}
-
 // A sample can be a read of the past.
-[[gnu::hot]] bool is_plain_scan(const RangeTblEntry& entry) {
+bool is_plain_scan(const RangeTblEntry& entry) {
   return entry.rtekind == RTE_RELATION && entry.tablesample == nullptr &&
-         pg::entry([&] { return pg::is_plain_table(entry.relid); });
+         pg::is_known_plain(entry.relid);
 }
 
 // A parallel worker sees neither the leader's overlay nor its engine.
@@ -133,8 +97,7 @@ bool is_positioned_by_a_cursor(const RelOptInfo& relation) {
       [](const RestrictInfo* info) { return IsA(info->clause, CurrentOfExpr); });
 }
 
-[[gnu::hot]] void add_paths(PlannerInfo* root, RelOptInfo* relation, Index index,
-                            RangeTblEntry* entry) {
+void add_paths(PlannerInfo* root, RelOptInfo* relation, Index index, RangeTblEntry* entry) {
   if (next_pathlist != nullptr) next_pathlist(root, relation, index, entry);
   if (is_plain_scan(*entry) || IS_DUMMY_REL(relation)) return;
   pg::entry([&] {
@@ -155,6 +118,58 @@ bool is_positioned_by_a_cursor(const RelOptInfo& relation) {
   });
 }
 
+// Has add_paths() called while it lives, so that plain queries are spared that.
+class PathsOffered {
+ public:
+  PathsOffered() : is_outermost_(!std::exchange(is_hooked, true)) {
+    if (is_outermost_) next_pathlist = std::exchange(set_rel_pathlist_hook, add_paths);
+  }
+  ~PathsOffered() {
+    // It stays if a library that was loaded meanwhile goes on to it.
+    if (!is_outermost_ || set_rel_pathlist_hook != add_paths) return;
+    set_rel_pathlist_hook = next_pathlist;
+    is_hooked = false;
+  }
+  PathsOffered(const PathsOffered&) = delete;
+  PathsOffered& operator=(const PathsOffered&) = delete;
+
+ private:
+  static inline bool is_hooked = false;
+  bool is_outermost_;
+};
+
+[[gnu::noinline]] PlannedStmt* plan_for_lake(Query* statement, const char* text, int options,
+                                             ParamListInfo parameters) {
+  const auto proceed = [&] { return next_planner(statement, text, options, parameters); };
+  if (pg::entry([&] { return is_plain_query(statement); })) return proceed();
+  return pg::entry([&] {
+    const PathsOffered offered;
+    add_bounds_of_buckets(statement);
+    const bool has_table_at = expand_table_at(statement);
+    if (!has_table_at && !translate::reads_lake_table(statement)) return pg::call(proceed);
+    // Today's constraints and partition bounds say nothing of the past. File statistics still
+    // prune.
+    const bool reads_the_past = has_table_at || settings::as_of();
+    const pg::Assignment pruning(enable_partition_pruning,
+                                 enable_partition_pruning && !reads_the_past);
+    const pg::Assignment exclusion(
+        constraint_exclusion, reads_the_past ? CONSTRAINT_EXCLUSION_OFF : constraint_exclusion);
+    Planning planning;
+    if (settings::pushdown() == settings::Pushdown::On) split_all(statement, parameters, planning);
+    PlannedStmt* planned = pg::call(proceed);
+    planned->dependsOnRole |= has_table_at;
+    // It would compile the plans that are only there to fall back on.
+    if (planning.has_pushed) planned->jitFlags = PGJIT_NONE;
+    return planned;
+  });
+}
+
+[[gnu::hot]] PlannedStmt* plan(Query* statement, const char* text, int options,
+                               ParamListInfo parameters) {
+  return (is_plain_at_a_glance(*statement) ? next_planner : plan_for_lake)(statement, text, options,
+                                                                           parameters);
+}
+
 void leave_out_empty_indexes(RelOptInfo* relation) {
   List* filled = NIL;
   for (IndexOptInfo* index : pg::items<IndexOptInfo>(relation->indexlist)) {
@@ -164,11 +179,8 @@ void leave_out_empty_indexes(RelOptInfo* relation) {
   relation->indexlist = filled;
 }
 
-[[gnu::hot]] void describe_relation(PlannerInfo* root, Oid table, bool is_parent,
-                                    RelOptInfo* relation) {
-  if (next_relation_info != nullptr) next_relation_info(root, table, is_parent, relation);
-  const RangeTblEntry& entry = *planner_rt_fetch(relation->relid, root);
-  if (is_plain_scan(entry)) return;
+[[gnu::noinline]] void describe_lake_relation(const RangeTblEntry& entry, Oid table,
+                                              RelOptInfo* relation) {
   pg::entry([&] {
     const bool is_lake = pg::is_lake_table(table);
     if (is_lake) {
@@ -193,11 +205,18 @@ void leave_out_empty_indexes(RelOptInfo* relation) {
   });
 }
 
+[[gnu::hot]] void describe_relation(PlannerInfo* root, Oid table, bool is_parent,
+                                    RelOptInfo* relation) {
+  if (next_relation_info != nullptr) [[unlikely]]
+    next_relation_info(root, table, is_parent, relation);
+  const RangeTblEntry& entry = *planner_rt_fetch(relation->relid, root);
+  if (!is_plain_scan(entry)) describe_lake_relation(entry, table, relation);
+}
+
 }  // namespace
 
 void install_planner_hooks() {
-  next_planner = std::exchange(planner_hook, plan);
-  next_pathlist = std::exchange(set_rel_pathlist_hook, add_paths);
+  next_planner = pg::chain(planner_hook, plan, standard_planner);
   next_relation_info = std::exchange(get_relation_info_hook, describe_relation);
   RegisterCustomScanMethods(&kLakeQueryMethods);
   RegisterCustomScanMethods(&kLakeScanMethods);

@@ -156,11 +156,6 @@ void remove(const std::string& path) noexcept {
   }
 }
 
-[[gnu::hot]] bool is_idle() {
-  return !current.marker && current.files.empty() && current.paths_of_new_tables.empty() &&
-         current.durable_folders.empty() && !current.left_a_file;
-}
-
 void end_transaction(bool has_committed) noexcept {
   std::erase_if(current.files,
                 [&](auto& file) { return has_committed && file.second.is_published; });

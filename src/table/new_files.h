@@ -62,8 +62,6 @@ void log(const std::string& path);
 void publish(const std::string& path);
 void remove(const std::string& path) noexcept;
 
-// Whether the transaction's end has nothing to do here.
-[[nodiscard]] bool is_idle();
 // After every writer has stopped.
 void end_transaction(bool has_committed) noexcept;
 

@@ -25,7 +25,7 @@ void spill_if_over_budget() {
 
 }  // namespace
 
-[[gnu::hot]] ByGeneration& all() {
+ByGeneration& all() {
   static auto* const overlays = new ByGeneration;  // never destroyed: they need a living server
   return *overlays;
 }

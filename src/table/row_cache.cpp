@@ -143,7 +143,7 @@ void read(const std::shared_ptr<const DataFile>& file, int64_t position, TupleDe
   cache->read(file, position, descriptor, values, nulls);
 }
 
-[[gnu::hot]] void drop_spilled() noexcept {
+void drop_spilled() noexcept {
   if (cache != nullptr) cache->drop_spilled();
 }
 

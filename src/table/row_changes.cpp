@@ -160,6 +160,6 @@ RowId latest_version(Relation relation, RowId id, Snapshot snapshot) {
   }
 }
 
-[[gnu::hot]] void forget_settled_deletes() noexcept { settled_deletes.clear(); }
+void forget_settled_deletes() noexcept { settled_deletes.clear(); }
 
 }  // namespace tarn

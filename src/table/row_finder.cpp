@@ -158,6 +158,6 @@ bool fetch_any(Relation relation, RowId id, TupleTableSlot* slot) {
   return true;
 }
 
-[[gnu::hot]] void forget_known_pieces() noexcept { known_by_generation.clear(); }
+void forget_known_pieces() noexcept { known_by_generation.clear(); }
 
 }  // namespace tarn

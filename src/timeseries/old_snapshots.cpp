@@ -3,6 +3,7 @@
 #include "catalog/catalog_table.h"
 #include "pg/nodes.h"
 #include "pg/plain_tables.h"
+#include "pg/shortcuts.h"
 #include "timeseries/hooks.h"
 
 extern "C" {
@@ -41,7 +42,7 @@ void require_visible_rows(Oid table, Snapshot snapshot) {
               {}, "The transaction might succeed if retried.");
 }
 
-[[gnu::hot]] void on_start(QueryDesc* query, int flags) {
+void on_start(QueryDesc* query, int flags) {
   const bool reads = query->snapshot != nullptr && IsMVCCSnapshot(query->snapshot) &&
                      (flags & EXEC_FLAG_EXPLAIN_ONLY) == 0;
   for (const RangeTblEntry* entry :
@@ -53,7 +54,7 @@ void require_visible_rows(Oid table, Snapshot snapshot) {
     }
     pg::entry([&] { require_visible_rows(entry->relid, query->snapshot); });
   }
-  (next_start != nullptr ? next_start : standard_ExecutorStart)(query, flags);
+  next_start(query, flags);
 }
 
 // COPY of a table, which pg_dump uses, needs no executor.
@@ -66,15 +67,14 @@ void on_utility(PlannedStmt* planned, const char* text, bool is_read_only,
     if (may_be_newly_filled(table, GetActiveSnapshot()))
       pg::entry([&] { require_visible_rows(table, GetActiveSnapshot()); });
   }
-  (next_utility != nullptr ? next_utility : standard_ProcessUtility)(
-      planned, text, is_read_only, context, parameters, environment, destination, result);
+  next_utility(planned, text, is_read_only, context, parameters, environment, destination, result);
 }
 
 }  // namespace
 
 void install_snapshot_checks() {
-  next_start = std::exchange(ExecutorStart_hook, on_start);
-  next_utility = std::exchange(ProcessUtility_hook, on_utility);
+  next_start = pg::chain(ExecutorStart_hook, on_start, standard_ExecutorStart);
+  next_utility = pg::chain(ProcessUtility_hook, on_utility, standard_ProcessUtility);
 }
 
 }  // namespace tarn::timeseries

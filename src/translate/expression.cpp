@@ -78,7 +78,7 @@ class Translator {
     // Well within both the server's stack and the engine's own limit.
     constexpr int kDeepest = 150;
     if (depth_ == kDeepest) refuse("a very deep expression");
-    pg::call(check_stack_depth);
+    pg::check_stack();
     Translator deeper = *this;
     ++deeper.depth_;
     return deeper.by_kind(pg::as<Node>(expression));

@@ -112,7 +112,7 @@ Value FromClause::variable(const Var* variable) {
 }
 
 ir::SourcePtr FromClause::source(Node* node) {
-  pg::call(check_stack_depth);
+  pg::check_stack();
   if (IsA(node, JoinExpr)) return join(*pg::as<JoinExpr>(node));
   if (!IsA(node, RangeTblRef)) refuse("this kind of FROM item");
   return in_stage(Stage::From, node, [&] { return entry(pg::as<RangeTblRef>(node)->rtindex); });

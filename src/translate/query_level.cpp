@@ -36,7 +36,7 @@ void require_plain_select(const Query& query) {
 QueryLevel::QueryLevel(Context& context, const Query* query, Scope* outer, FromClause* outer_from,
                        bool is_order_seen)
     : Scope(context), query_(query), from_(context, query, outer, outer_from) {
-  pg::call(check_stack_depth);
+  pg::check_stack();
   in_stage(Stage::Output, nullptr, [&] { require_plain_select(*query); });
 
   if (query->setOperations != nullptr) {

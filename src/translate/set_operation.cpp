@@ -42,7 +42,7 @@ SetOperation::SetOperation(Scope& scope, const Query* query)
 }
 
 ir::SelectPtr SetOperation::combine(Node* node) {
-  pg::call(check_stack_depth);
+  pg::check_stack();
   if (IsA(node, RangeTblRef)) {
     const Query* query = rt_fetch(pg::as<RangeTblRef>(node)->rtindex, query_->rtable)->subquery;
     Operand operand{query, scope_.subselect(query), scope_.context().new_alias()};

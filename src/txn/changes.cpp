@@ -74,8 +74,6 @@ bool has_deferred_steps() {
   return std::ranges::any_of(notes, [](const Note& each) { return each.step != nullptr; });
 }
 
-bool has_notes() { return !notes.empty(); }
-
 std::vector<Oid> noted(Change change) {
   std::vector<Oid> objects;
   std::set<Oid> seen;

@@ -37,8 +37,6 @@ struct Deferred {
 [[nodiscard]] std::vector<Deferred> deferred_steps();
 [[nodiscard]] bool has_deferred_steps();
 
-[[nodiscard]] bool has_notes();
-
 // In the order first noted, each once.
 [[nodiscard]] std::vector<Oid> noted(Change change);
 

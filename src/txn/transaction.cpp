@@ -7,6 +7,7 @@ extern "C" {
 }
 
 #include "engine/exit.h"
+#include "pg/shortcuts.h"
 #include "table/cleanup.h"
 #include "table/new_files.h"
 #include "table/overlays.h"
@@ -96,13 +97,7 @@ void end_transaction(bool has_committed) {
   dropped_storages.clear();
 }
 
-// As after a statement on heap tables.
-bool has_nothing_to_end() {
-  return !has_notes() && overlays::all().empty() && new_files::is_idle() &&
-         living_generations.empty() && emptied_or_altered.empty() && dropped_storages.empty();
-}
-
-[[gnu::noinline]] void handle(XactEvent event) {
+void on_transaction(XactEvent event) {
   pg::entry([&] {
     switch (event) {
       case XACT_EVENT_PRE_COMMIT:
@@ -128,15 +123,6 @@ bool has_nothing_to_end() {
   });
 }
 
-[[gnu::hot]] void on_transaction(XactEvent event, void* /*argument*/) {
-  const bool commits = event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_COMMIT;
-  if (!commits || !has_nothing_to_end()) {
-    handle(event);
-  } else if (event == XACT_EVENT_COMMIT) {
-    forget_caches();
-  }
-}
-
 void on_subtransaction(SubXactEvent event, SubTransactionId subtransaction,
                        SubTransactionId /*parent*/, void* /*argument*/) {
   if (event == SUBXACT_EVENT_ABORT_SUB) roll_back(subtransaction);
@@ -145,7 +131,7 @@ void on_subtransaction(SubXactEvent event, SubTransactionId subtransaction,
 }  // namespace
 
 void install_callbacks() {
-  RegisterXactCallback(on_transaction, nullptr);
+  pg::on_transaction(on_transaction);
   RegisterSubXactCallback(on_subtransaction, nullptr);
 }
 

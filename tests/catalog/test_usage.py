@@ -130,7 +130,11 @@ def test_a_remembered_text_stands_only_for_statements_that_differ_in_constants(o
             "SELECT a FROM t WHERE a = -1 AND s = 'x' /* ' */",
             "SELECT a FROM t WHERE a = -1 AND s = 'x'",
             "SELECT a FROM t WHERE a = -75 AND s = 'y'",
+            "SELECT a FROM t WHERE a = 75 AND s = 'y'",
         ],
+        "SELECT a FROM t WHERE a = - $1 AND s = $2": ["SELECT a FROM t WHERE a = - 7 AND s = 'y'"],
+        "SELECT$1 FROM t": ["SELECT-1 FROM t"],
+        "SELECT a -$1 FROM t": ["SELECT a -1 FROM t"],
         "SELECT a FROM t WHERE a = $1 AND s = $2 OR s = $3": [
             "SELECT a FROM t WHERE a = 1 AND s = 'x' OR s = 'secret'"
         ],
@@ -141,6 +145,16 @@ def test_a_remembered_text_stands_only_for_statements_that_differ_in_constants(o
     for statement in [each for statements in expected.values() for each in statements] * 2:
         om.execute(statement)
     assert {query["query"] for query in om.flushed("t")["tableQueries"]} == set(expected)
+
+
+def test_one_text_counts_for_the_table_that_it_names_each_time(om):
+    om.execute("CREATE TABLE t (a int); CREATE SCHEMA s; CREATE TABLE s.t (a int)")
+    for rounds in (1, 2):
+        for schema in ("public", "public", "s", "public", "public"):
+            om.execute(f"SET search_path = {schema}")
+            om.execute("SELECT a FROM t")
+        counts = [om.flushed(t)["usageSummary"]["dailyStats"]["count"] for t in ("t", "s.t")]
+        assert counts == [4 * rounds, rounds]
 
 
 def test_the_hundred_most_run_queries_and_their_votes(om, role):
