@@ -2,8 +2,10 @@
 
 extern "C" {
 #include <access/attmap.h>
-#include <optimizer/cost.h>
+#include <catalog/pg_inherits.h>
 #include <parser/parse_relation.h>
+#include <partitioning/partdesc.h>
+#include <partitioning/partprune.h>
 #include <rewrite/rewriteManip.h>
 #include <utils/partcache.h>
 }
@@ -65,6 +67,58 @@ Query* select(const translate::Scan& scan, RangeTblEntry* entry, List* targets, 
   });
 }
 
+// Runs under pg::call. It tells the server's pruning what the planner would. That uses no stable
+// function, so the answer lasts as long as a plan.
+Bitmapset* prune(PlannerInfo* root, Relation table, PartitionDesc partitions, Node* condition) {
+  const PartitionKeyData& key = *RelationGetPartitionKey(table);
+  PartitionSchemeData scheme{.strategy = static_cast<char>(key.strategy),
+                             .partnatts = key.partnatts,
+                             .partopfamily = key.partopfamily,
+                             .partopcintype = key.partopcintype,
+                             .partcollation = key.partcollation,
+                             .parttyplen = key.parttyplen,
+                             .parttypbyval = key.parttypbyval,
+                             .partsupfunc = key.partsupfunc};
+  RelOptInfo* relation = makeNode(RelOptInfo);
+  relation->relid = 1;
+  relation->part_scheme = &scheme;
+  relation->nparts = partitions->nparts;
+  relation->boundinfo = partitions->boundinfo;
+  relation->partexprs = palloc_array(List*, key.partnatts);
+  for (int i = 0, expressions = 0; i < key.partnatts; ++i) {
+    relation->partexprs[i] =
+        list_make1(key.partattrs[i] == 0 ? list_nth(key.partexprs, expressions++)
+                                         : makeVar(1, key.partattrs[i], key.parttypid[i],
+                                                   key.parttypmod[i], key.parttypcoll[i], 0));
+  }
+  relation->baserestrictinfo =
+      make_ands_implicit(pg::as<Expr>(eval_const_expressions(root, condition)));
+  return prune_append_rel_partitions(relation);
+}
+
+void add_partitions(PlannerInfo* root, const translate::Scan& scan, Oid parent,
+                    std::vector<Oid>& leaves) {
+  pg::check_stack();
+  const pg::OpenRelation table(parent, NoLock);
+  PartitionDirectory& directory = root->glob->partition_directory;
+  if (directory == nullptr)
+    directory = pg::call(CreatePartitionDirectory, CurrentMemoryContext, true);
+  PartitionDesc partitions = pg::call(PartitionDirectoryLookup, directory, table.get());
+  Node* condition = condition_of(scan);
+  if (parent != scan.entry()->relid) condition = in_leaf(scan, table.get(), condition);
+  const Bitmapset* left = pg::call(prune, root, table.get(), partitions, condition);
+  for (int i = -1; (i = bms_next_member(left, i)) >= 0;) {
+    const Oid partition = partitions->oids[i];
+    pg::call(LockRelationOid, partition, AccessShareLock);
+    const char kind = pg::call(get_rel_relkind, partition);
+    if (kind == RELKIND_PARTITIONED_TABLE) {
+      add_partitions(root, scan, partition, leaves);
+    } else if (kind != '\0') {  // else it was detached and dropped meanwhile
+      leaves.push_back(partition);
+    }
+  }
+}
+
 }  // namespace
 
 Query* query_for_table(const translate::Scan& scan) {
@@ -97,24 +151,20 @@ Query* query_for_value(const Expr* expression) {
   });
 }
 
-bool is_excluded(PlannerInfo* root, const translate::Scan& scan, Oid leaf) {
-  if (scan.own_conditions.empty() || leaf == scan.entry()->relid || !enable_partition_pruning) {
-    return false;
+std::vector<Oid> leaves_to_read(PlannerInfo* root, const translate::Scan& scan) {
+  const RangeTblEntry& entry = *scan.entry();
+  if (!entry.inh) return {entry.relid};
+  std::vector<Oid> leaves;
+  if (entry.relkind == RELKIND_PARTITIONED_TABLE) {
+    add_partitions(root, scan, entry.relid, leaves);
+    return leaves;
   }
-  const pg::OpenRelation relation(leaf, NoLock);
-  Node* condition = in_leaf(scan, relation.get(), condition_of(scan));
-  return pg::call([&] {
-    const auto simplified = [&](void* expression) {
-      return make_ands_implicit(
-          pg::as<Expr>(eval_const_expressions(root, pg::as<Node>(expression))));
-    };
-    List* fixed = NIL;  // the plan can outlive what a stable function returns
-    for (Node* part : pg::items<Node>(simplified(condition))) {
-      if (!contain_mutable_functions(part)) fixed = lappend(fixed, part);
-    }
-    List* bounds = simplified(make_ands_explicit(RelationGetPartitionQual(relation.get())));
-    return predicate_refuted_by(bounds, fixed, false);
-  });
+  for (const Oid table :
+       pg::oids(pg::call(find_all_inheritors, entry.relid, AccessShareLock, nullptr))) {
+    if (!pg::call([&] { return isOtherTempNamespace(get_rel_namespace(table)); }))
+      leaves.push_back(table);
+  }
+  return leaves;
 }
 
 }  // namespace tarn::pushdown

@@ -17,7 +17,8 @@ namespace tarn::pushdown {
 // One row with the value of an expression that refers to nothing outside itself.
 [[nodiscard]] Query* query_for_value(const Expr* expression);
 
-// Whether the partition's bounds contradict the scan's own conditions.
-[[nodiscard]] bool is_excluded(PlannerInfo* root, const translate::Scan& scan, Oid leaf);
+// The tables that can hold rows for the scan: itself, its children, or the partitions whose bounds
+// its own conditions leave. They are locked.
+[[nodiscard]] std::vector<Oid> leaves_to_read(PlannerInfo* root, const translate::Scan& scan);
 
 }  // namespace tarn::pushdown

@@ -112,9 +112,8 @@ List* plan_table(PlannerInfo* root, const translate::Scan& scan, int place, Cost
   if (!translate::has_lake_leaf(*scan.entry())) {
     add_plan(inputs, query_for_table(scan));
   } else {
-    for (const Oid leaf : translate::leaves_of(*scan.entry())) {
+    for (const Oid leaf : leaves_to_read(root, scan)) {
       root->glob->relationOids = pg::call(lappend_oid, root->glob->relationOids, leaf);
-      if (is_excluded(root, scan, leaf)) continue;
       if (pg::is_lake_table(leaf)) {
         leaves = pg::call(lappend_oid, leaves, leaf);
         const pg::OpenRelation table(leaf, NoLock);

@@ -2,47 +2,51 @@
 
 extern "C" {
 #include <catalog/pg_inherits.h>
+#include <utils/inval.h>
 }
 
 #include "pg/nodes.h"
+#include "pg/once.h"
 #include "pg/relation.h"
 
 namespace tarn::translate {
 namespace {
 
-bool holds_rows_for_us(Oid table) {
-  return get_rel_relkind(table) != RELKIND_PARTITIONED_TABLE &&
-         !isOtherTempNamespace(get_rel_namespace(table));
+// No locks: a query on heap partitions must not wait for those that it prunes.
+bool has_lake_child(Oid table) {
+  const List* children = pg::call(find_inheritance_children, table, NoLock);
+  return std::ranges::any_of(pg::oids(children), [&](Oid child) {
+    return pg::call([&] { return SearchSysCacheExists1(RELOID, ObjectIdGetDatum(child)); }) &&
+           (pg::is_lake_table(child) || (pg::call(has_subclass, child) && has_lake_child(child)));
+  });
 }
 
-bool has_descendants(const RangeTblEntry& entry) {
-  return entry.inh && pg::call(has_subclass, entry.relid);
+// A statement asks many times, and a table can have thousands of partitions.
+bool recall_lake_child(Oid table) {
+  static std::map<Oid, bool> known;
+  static uint64_t changes = 0;
+  if (const auto found = known.find(table); found != known.end()) return found->second;
+  pg::call_once([] {
+    CacheRegisterRelcacheCallback(
+        [](Datum, Oid) {
+          known.clear();
+          ++changes;
+        },
+        Datum{0});
+  });
+  const uint64_t before = changes;
+  const bool has_one = has_lake_child(table);
+  if (changes == before) known[table] = has_one;
+  return has_one;
 }
 
 }  // namespace
 
-std::vector<Oid> leaves_of(const RangeTblEntry& entry) {
-  const List* family = pg::call([&] { return list_make1_oid(entry.relid); });
-  if (has_descendants(entry)) {
-    family = pg::call(find_all_inheritors, entry.relid, AccessShareLock, nullptr);
-  }
-  return pg::oids(family) |
-         std::views::filter([](Oid table) { return pg::call(holds_rows_for_us, table); }) |
-         std::ranges::to<std::vector>();
-}
-
 bool has_lake_leaf(const RangeTblEntry& entry) {
   if (entry.rtekind != RTE_RELATION) return false;
   if (pg::is_lake_table(entry.relid)) return true;
-  if (!has_descendants(entry) || pg::lake_access_method() == InvalidOid) return false;
-  // No locks: a query on heap partitions must not wait for those that it prunes.
-  const List* children = pg::call(find_inheritance_children, entry.relid, NoLock);
-  return std::ranges::any_of(pg::oids(children), [&](Oid child) {
-    RangeTblEntry below = entry;
-    below.relid = child;
-    return pg::call([&] { return SearchSysCacheExists1(RELOID, ObjectIdGetDatum(child)); }) &&
-           has_lake_leaf(below);
-  });
+  return entry.inh && pg::call(has_subclass, entry.relid) &&
+         pg::lake_access_method() != InvalidOid && recall_lake_child(entry.relid);
 }
 
 bool reads_lake_table(const void* node) {

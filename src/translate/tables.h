@@ -5,9 +5,6 @@
 
 namespace tarn::translate {
 
-// The tables that hold a relation's rows: itself, or its partitions and children too.
-[[nodiscard]] std::vector<Oid> leaves_of(const RangeTblEntry& entry);
-
 [[nodiscard]] bool has_lake_leaf(const RangeTblEntry& entry);
 
 // Of a query or expression, at any depth.
