@@ -74,6 +74,24 @@ def test_repeated_statement_follows_the_table(twin, lake):
         delete_cache(twin.server)
 
 
+def test_repeated_statement_can_be_open_twice_and_left_unfinished(twin, lake):
+    twin.execute("INSERT INTO t SELECT g, 1 FROM generate_series(400, 30000) g")
+    prewarm(lake)
+    sql = "SELECT id FROM t WHERE id > 5"
+    for _ in range(4):
+        with twin.rolled_back():
+            twin.execute(f"DECLARE a CURSOR FOR {sql}", f"DECLARE b CURSOR FOR {sql}")
+            twin.execute("FETCH 3 FROM a", "FETCH 5000 FROM b", sql, "FETCH ALL FROM a", sql)
+
+
+def test_bundle_is_followed_when_another_backend_replaces_it(twin, lake):
+    prewarm(lake)
+    assert cached_files(twin) == 4
+    delete_cache(twin.server)
+    prewarm(twin.connect("lake"))
+    assert cached_files(twin) == 4
+
+
 def test_columns_can_change_under_a_bundle(twin, lake):
     prewarm(lake)
     with twin.rolled_back():

@@ -15,12 +15,10 @@ namespace {
 
 // The numbers that a file of the kernel's begins with, one character apart.
 template <size_t kCount>
-std::optional<std::array<int64_t, kCount>> read_numbers(const char* path) noexcept {
-  const int file = open(path, O_RDONLY | O_CLOEXEC);
-  if (file < 0) return std::nullopt;
+std::optional<std::array<int64_t, kCount>> read_numbers(int file) noexcept {
   std::array<char, 128> text{};
-  const char* end = text.data() + std::max<ssize_t>(read(file, text.data(), text.size() - 1), 0);
-  close(file);
+  const char* end =
+      text.data() + std::max<ssize_t>(pread(file, text.data(), text.size() - 1, 0), 0);
   std::array<int64_t, kCount> numbers{};
   for (const char* next = text.data(); int64_t& number : numbers) {
     const auto [after, error] = std::from_chars(std::min(next, end), end, number);
@@ -43,7 +41,10 @@ int64_t memory_bytes() {
     int64_t least = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
     for (const char* limit :
          {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-      if (const auto found = read_numbers<1>(limit)) least = std::min(least, found->front());
+      const int file = open(limit, O_RDONLY | O_CLOEXEC);
+      if (file < 0) continue;
+      if (const auto found = read_numbers<1>(file)) least = std::min(least, found->front());
+      close(file);
     }
     return least;
   }();
@@ -51,7 +52,9 @@ int64_t memory_bytes() {
 }
 
 int64_t private_bytes() noexcept {
-  const auto pages = read_numbers<3>("/proc/self/statm");
+  static int file = -1;  // opening it takes longer than reading it
+  if (file < 0) file = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+  const auto pages = read_numbers<3>(file);
   if (!pages) return INT64_MAX;
   const auto [mapped, resident, shared] = *pages;
   return (resident - shared) * sysconf(_SC_PAGESIZE);

@@ -33,6 +33,9 @@ std::string choice_among(const std::set<size_t>& indexes, size_t all) {
              join(indexes, ", ", [](size_t index) { return std::to_string(index); }));
 }
 
+// The bundles that were last found for each table. Listing a folder counts in a short query.
+std::unordered_map<Oid, std::vector<std::weak_ptr<const Bundle>>> last_listed;
+
 }  // namespace
 
 std::string OpenBundle::read(std::span<const DataFile* const> files,
@@ -50,20 +53,44 @@ std::string OpenBundle::read(std::span<const DataFile* const> files,
              attachment->name(), choice_among(indexes, bundle->manifest().files.size()));
 }
 
+Lookup::Lookup(Oid table) : table_(table) {
+  const auto listed = last_listed.find(table);
+  if (listed == last_listed.end()) return;
+  for (const auto& each : listed->second) {
+    if (auto bundle = each.lock()) candidates_.push_back({std::move(bundle)});
+  }
+}
+
 std::shared_ptr<const OpenBundle> Lookup::find(const DataFile& file,
                                                std::span<const Field> fields) {
   if (file.id == 0 || settings::cache_size_bytes() == 0) return nullptr;
-  if (!candidates_) {
-    candidates_.emplace();
-    for (auto& bundle : Bundle::of_table(table_)) candidates_->push_back({std::move(bundle)});
+  if (auto found = find_among_candidates(file, fields)) return found;
+  if (!std::exchange(has_listed_, true)) {
+    list_candidates();
+    if (auto found = find_among_candidates(file, fields)) return found;
   }
-  for (auto& [bundle, opened] : *candidates_) {
+  misses_.insert(file.id);
+  return nullptr;
+}
+
+std::shared_ptr<const OpenBundle> Lookup::find_among_candidates(const DataFile& file,
+                                                                std::span<const Field> fields) {
+  for (auto& [bundle, opened] : candidates_) {
     if (!bundle->index_of(file) || !bundle->serves(file, fields)) continue;
     if (!opened) opened = open_bundle(bundle);
     if (*opened) return *opened;
   }
-  misses_.insert(file.id);
   return nullptr;
+}
+
+void Lookup::list_candidates() {
+  const std::vector<std::shared_ptr<const Bundle>> bundles = Bundle::of_table(table_);
+  for (const auto& bundle : bundles) {
+    if (!std::ranges::contains(candidates_, bundle, &Candidate::bundle))
+      candidates_.push_back({bundle});
+  }
+  last_listed.erase(table_);
+  if (!bundles.empty()) last_listed[table_].assign(bundles.begin(), bundles.end());
 }
 
 void Lookup::note_misses() {

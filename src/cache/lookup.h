@@ -19,7 +19,7 @@ struct OpenBundle {
 
 class Lookup {
  public:
-  explicit Lookup(Oid table) : table_(table) {}
+  explicit Lookup(Oid table);
 
   // Null if the file has to be read itself.
   [[nodiscard]] std::shared_ptr<const OpenBundle> find(const DataFile& file,
@@ -34,8 +34,13 @@ class Lookup {
     std::optional<std::shared_ptr<const OpenBundle>> opened;  // null if that failed
   };
 
+  std::shared_ptr<const OpenBundle> find_among_candidates(const DataFile& file,
+                                                          std::span<const Field> fields);
+  void list_candidates();
+
   Oid table_;
-  std::optional<std::vector<Candidate>> candidates_;
+  std::vector<Candidate> candidates_;
+  bool has_listed_ = false;
   std::set<int64_t> misses_;
 };
 

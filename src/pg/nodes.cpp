@@ -4,7 +4,10 @@ extern "C" {
 #include <catalog/dependency.h>
 #include <catalog/pg_proc.h>
 #include <commands/extension.h>
+#include <utils/inval.h>
 }
+
+#include "pg/once.h"
 
 namespace tarn::pg {
 namespace {
@@ -45,9 +48,15 @@ Node* mutate(Node* node, void* context) {
 
 // A user's function can have the same name, above all in a database without the extension.
 bool is_built_in_or_ours(Oid function) {
-  if (function < FirstNormalObjectId) return true;
+  static std::set<Oid> ours;
+  if (function < FirstNormalObjectId || ours.contains(function)) return true;
+  call_once([] {
+    CacheRegisterSyscacheCallback(PROCOID, [](Datum, int, uint32) { ours.clear(); }, Datum{0});
+  });
   const Oid extension = call(getExtensionOfObject, ProcedureRelationId, function);
-  return extension != InvalidOid && extension == call(get_extension_oid, "tarn", true);
+  if (extension == InvalidOid || extension != call(get_extension_oid, "tarn", true)) return false;
+  ours.insert(function);
+  return true;
 }
 
 }  // namespace
