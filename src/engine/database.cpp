@@ -37,6 +37,8 @@ Config configure(const Limits& limits, const std::string& spill_folder) {
   set("allow_persistent_secrets", "false");
   set("allow_unsigned_extensions", "true");  // conda-forge's httpfs is unsigned
   set("memory_limit", fmt("{}B", limits.memory_bytes));
+  // Else the blocks that make way for a large hash table stay resident beside it.
+  set("allocator_bulk_deallocation_flush_threshold", "32MiB");
   set("threads", std::to_string(limits.threads));
   set("pin_threads", "off");
   set("temp_directory", spill_folder);
@@ -112,17 +114,36 @@ void Connection::run_and_keep(const std::string& sql, const std::function<void(C
   std::optional<KeptStatements::Kept> kept = statements.take(sql);
   if (kept) {
     exchange(kept->connection);
-    execute(kept->statement, consume);
+    execute_timed(*kept, consume);
   } else {
-    const auto now = std::chrono::steady_clock::now;
-    const auto start = now();
+    const auto start = std::chrono::steady_clock::now();
     kept = {.sql = sql, .statement = prepare(sql)};
-    const auto preparation = now() - start;
-    execute(kept->statement, consume);
-    if (!statements.has_seen(sql) || now() - start > kMostRunsPerPreparation * preparation) return;
+    const auto preparation = std::chrono::steady_clock::now() - start;
+    execute_timed(*kept, consume);
+    if (!statements.has_seen(sql) ||
+        preparation + kept->last_run > kMostRunsPerPreparation * preparation)
+      return;
   }
-  exchange(kept->connection);
-  statements.keep(std::move(*kept));
+  keep(std::move(*kept));
+}
+
+void Connection::run_again(Database& database, KeptStatements::Kept kept,
+                           const std::function<void(Chunk)>& consume) {
+  Connection connection(database, std::move(kept.connection));
+  connection.execute_timed(kept, consume);
+  connection.keep(std::move(kept));
+}
+
+void Connection::execute_timed(KeptStatements::Kept& kept,
+                               const std::function<void(Chunk)>& consume) {
+  const auto start = std::chrono::steady_clock::now();
+  execute(kept.statement, consume);
+  kept.last_run = std::chrono::steady_clock::now() - start;
+}
+
+void Connection::keep(KeptStatements::Kept kept) {
+  exchange(kept.connection);
+  database_.kept_statements().keep(std::move(kept));
 }
 
 void Connection::interrupt() {
@@ -158,7 +179,7 @@ void Connection::execute(const StatementHandle& statement,
 
 // Until the first rows are ready. The engine's own loop spins while other threads have the tasks.
 void Connection::work_on(duckdb_pending_result pending) {
-  constexpr int kYieldsBeforeSleep = 20;
+  constexpr int kYieldsBeforeSleep = 200;  // a sleep outlasts the tasks of a short query
   constexpr std::chrono::microseconds kSleep(50);
   for (int idle_turns = 0;;) {
     const duckdb_pending_state state = duckdb_pending_execute_task(pending);

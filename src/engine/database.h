@@ -63,14 +63,23 @@ class Connection {
   // read nothing but attachments.
   void run_and_keep(const std::string& sql, const std::function<void(Chunk)>& consume);
 
+  // Runs a kept statement once more, and keeps it.
+  static void run_again(Database& database, KeptStatements::Kept kept,
+                        const std::function<void(Chunk)>& consume);
+
   // Stops the running statement, if there is one. Any thread may call it.
   void interrupt();
 
   [[nodiscard]] duckdb_connection get() const { return connection_.get(); }
 
  private:
+  Connection(Database& database, ConnectionHandle connection)
+      : database_(database), connection_(std::move(connection)) {}
+
   [[nodiscard]] StatementHandle prepare(const std::string& sql);
   void execute(const StatementHandle& statement, const std::function<void(Chunk)>& consume);
+  void execute_timed(KeptStatements::Kept& kept, const std::function<void(Chunk)>& consume);
+  void keep(KeptStatements::Kept kept);
   void exchange(ConnectionHandle& other);
   void work_on(duckdb_pending_result pending);
   void check(duckdb_result* result);

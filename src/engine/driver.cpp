@@ -54,6 +54,10 @@ void stop_all_drivers() {
 
 void set_admission(Admission admission) { admit = admission; }
 
+std::shared_ptr<void> ask_admission(const Database& database) {
+  return admit != nullptr ? admit(database) : nullptr;
+}
+
 struct Driver::State {
   explicit State(std::shared_ptr<Database> opened)
       : database(std::move(opened)), connection(*database) {}
@@ -65,7 +69,7 @@ struct Driver::State {
 };
 
 Driver::Driver(std::shared_ptr<Database> database, Work work, bool may_be_abandoned)
-    : permit_(admit != nullptr ? admit(*database) : nullptr),
+    : permit_(ask_admission(*database)),
       state_(std::make_shared<State>(std::move(database))),
       may_be_abandoned_(may_be_abandoned) {
   progress_descriptor();  // so that it cannot fail on the thread

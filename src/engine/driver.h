@@ -22,9 +22,10 @@ void announce_progress();
 // Whether a thread may still be in the engine. Then the process must not run static destructors.
 [[nodiscard]] bool has_abandoned_work();
 
-// Is asked before each driver starts, and can wait or throw. The driver keeps what it returns.
+// Is asked before any work starts, and can wait or throw. What it returns must outlast the work.
 using Admission = std::shared_ptr<void> (*)(const Database& database);
 void set_admission(Admission admission);
+[[nodiscard]] std::shared_ptr<void> ask_admission(const Database& database);
 
 class Driver {
  public:

@@ -11,10 +11,11 @@ constexpr size_t kMostSeen = 64;
 
 }  // namespace
 
-std::optional<KeptStatements::Kept> KeptStatements::take(const std::string& sql) {
+std::optional<KeptStatements::Kept> KeptStatements::take(const std::string& sql,
+                                                         std::chrono::nanoseconds longest) {
   const std::scoped_lock lock(mutex_);
   const auto found = std::ranges::find(kept_, sql, &Kept::sql);
-  if (found == kept_.end()) return std::nullopt;
+  if (found == kept_.end() || found->last_run > longest) return std::nullopt;
   std::optional<Kept> taken = std::move(*found);
   kept_.erase(found);
   return taken;

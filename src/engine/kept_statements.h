@@ -1,6 +1,7 @@
 // Prepared statements that are likely to run again. Any thread may use it.
 #pragma once
 
+#include <chrono>
 #include <deque>
 #include <list>
 #include <mutex>
@@ -20,9 +21,12 @@ class KeptStatements {
     std::string sql;
     ConnectionHandle connection;  // the statement runs on no other
     StatementHandle statement;
+    std::chrono::nanoseconds last_run{};
   };
 
-  [[nodiscard]] std::optional<Kept> take(const std::string& sql);
+  // Only if its last run took no longer.
+  [[nodiscard]] std::optional<Kept> take(
+      const std::string& sql, std::chrono::nanoseconds longest = std::chrono::nanoseconds::max());
 
   // Whether it was asked about this statement lately. Most run only once.
   [[nodiscard]] bool has_seen(const std::string& sql);

@@ -4,6 +4,8 @@
 #include <deque>
 #include <mutex>
 
+#include "base/signals.h"
+
 namespace tarn::engine {
 
 class Stream::Queue {
@@ -17,6 +19,11 @@ class Stream::Queue {
     if (stop.stop_requested()) throw EngineError(DUCKDB_ERROR_INTERRUPT, "interrupted");
     ready_.push_back(std::move(chunk));
     if (ready_.size() == 1) announce_progress();
+  }
+
+  // For the reader's own thread.
+  void add(Chunk chunk) {
+    if (chunk.rows() > 0) ready_.push_back(std::move(chunk));
   }
 
   std::optional<Chunk> take() {
@@ -39,23 +46,34 @@ class Stream::Queue {
 
 Stream::Stream(const std::shared_ptr<Database>& database, std::string sql, Sleep sleep,
                bool may_be_kept)
-    : sleep_(sleep),
-      queue_(std::make_shared<Queue>(database)),
-      driver_(
-          database,
-          [queue = queue_, sql = std::move(sql), may_be_kept](Connection& connection,
-                                                              const std::stop_token& stop) {
-            const auto run = may_be_kept ? &Connection::run_and_keep : &Connection::run;
-            (connection.*run)(sql, [&](Chunk chunk) { queue->offer(std::move(chunk), stop); });
-          },
-          true) {}
+    : sleep_(sleep), queue_(std::make_shared<Queue>(database)) {
+  // The same statement on the same files is as brief again, so interrupts can wait for it. Handing
+  // it to a thread would take a good part of that time.
+  constexpr std::chrono::milliseconds kBrief(5);
+  if (auto kept = may_be_kept ? database->kept_statements().take(sql, kBrief) : std::nullopt) {
+    const std::shared_ptr<void> permit = ask_admission(*database);
+    const BlockedSignals as_on_a_driver;
+    Connection::run_again(*database, std::move(*kept),
+                          [&](Chunk chunk) { queue_->add(std::move(chunk)); });
+    return;
+  }
+  driver_.emplace(
+      database,
+      [queue = queue_, sql = std::move(sql), may_be_kept](Connection& connection,
+                                                          const std::stop_token& stop) {
+        const auto run = may_be_kept ? &Connection::run_and_keep : &Connection::run;
+        (connection.*run)(sql, [&](Chunk chunk) { queue->offer(std::move(chunk), stop); });
+      },
+      true);
+}
 
 std::optional<Chunk> Stream::next() {
+  if (!driver_) return queue_->take();
   for (;; await_progress(sleep_)) {
-    const bool finished = driver_.is_finished();
+    const bool finished = driver_->is_finished();
     if (auto chunk = queue_->take()) return chunk;
     if (finished) {
-      driver_.finish(sleep_);
+      driver_->finish(sleep_);
       return std::nullopt;
     }
   }

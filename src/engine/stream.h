@@ -23,7 +23,7 @@ class Stream {
 
   Sleep sleep_;
   std::shared_ptr<Queue> queue_;
-  Driver driver_;
+  std::optional<Driver> driver_;  // none for a statement that has run at once
 };
 
 }  // namespace tarn::engine
