@@ -15,8 +15,8 @@ namespace {
 
 using Files = std::vector<const DataFile*>;
 
-// In Parquet bytes. A bundle is the unit of eviction, so the cache must hold several.
-constexpr int64_t kLargestBundle = int64_t{512} << 20U;
+// A bundle is the unit of eviction, so the cache must hold several. Within that it is as large as
+// can be: the engine aggregates a union of three a half slower than one table.
 constexpr int64_t kFewestBundles = 4;
 
 int64_t bytes_in(const Files& files) {
@@ -52,7 +52,7 @@ class Coverage {
   // Returns the number of files that are then cached.
   int64_t fill(const cache::Keeper& keeper, const std::function<bool(const DataFile&)>& is_wanted,
                cache::Time spare_since, int most_bundles) {
-    const int64_t largest = std::min(kLargestBundle, keeper.capacity() / kFewestBundles);
+    const int64_t largest = keeper.capacity() / kFewestBundles;
     Files wanted = uncached_;
     std::erase_if(wanted, [&](const DataFile* file) { return !is_wanted(*file); });
     pg::Progress progress("prewarm", table_, 0);
