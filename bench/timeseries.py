@@ -4,7 +4,6 @@ The tables are all named cpu: the chronotable in schema public, the plain table 
 chronotable with the first tenth of the time in tenth.
 """
 
-import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +13,7 @@ from bench.options import Options
 from bench.query_file import read_queries
 from bench.results import TARGET_HEADER, check_target, least_target, milliseconds, ratio_target
 from tools import catalog
-from tools.client import Answer, Client, quote
+from tools.client import Client, quote
 from tools.report import megabytes, print_table, step
 from tools.server import Server
 
@@ -179,14 +178,19 @@ def _tier(client: Client, days: int) -> Rows:
 
 def _run(client: Client, heap: Client, title: str, sql: str, runs: int) -> Query:
     in_engine = client.explain(sql).ran_in_engine
-    answer, seconds = _best_warm(client, sql, runs)
-    expected, heap_seconds = _best_warm(heap, _without_tarn(sql), runs)
+    sides = (client, sql), (heap, _without_tarn(sql))
+    answer, expected = (each.execute(text) for each, text in sides)
+    # In turns, since a machine's speed drifts.
+    times = [[_best_for_a_while(each, text) for each, text in sides] for _ in range(runs)]
+    seconds, heap_seconds = map(min, zip(*times, strict=True))
     return Query(title, seconds, heap_seconds, in_engine, answer.rows == expected.rows)
 
 
-def _best_warm(client: Client, sql: str, runs: int) -> tuple[Answer, float]:
-    _, seconds = client.best_of(1, sql)
-    return client.best_of(runs * math.ceil(LEAST_SECONDS_PER_RUN / seconds), sql)
+def _best_for_a_while(client: Client, sql: str) -> float:
+    times: list[float] = []
+    while sum(times) < LEAST_SECONDS_PER_RUN:
+        times.append(client.best_of(1, sql)[1])
+    return min(times)
 
 
 def _refresh(client: Client, options: Options) -> tuple[list[str], bool]:
