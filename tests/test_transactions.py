@@ -32,6 +32,21 @@ def test_lake_and_heap_writes_end_together(twin, end):
     )
 
 
+def test_commit_publishes_a_write_that_only_heap_statements_have_followed(twin):
+    heap_only = ["INSERT INTO log VALUES ('a')", "SELECT count(*) FROM log"] * 2
+    twin.execute("CREATE TABLE log (tag text) USING heap", *heap_only)
+    twin.execute("BEGIN", *heap_only, insert("first"), *heap_only, "COMMIT AND CHAIN")
+    twin.execute(*heap_only, "COMMIT AND CHAIN", insert("lost"), "ROLLBACK", *heap_only)
+    twin.execute(
+        """DO $$ BEGIN FOR i IN 1..6 LOOP
+             IF i % 3 = 0 THEN INSERT INTO t VALUES (i, 'loop'); END IF;
+             INSERT INTO log VALUES ('b');
+             COMMIT;
+           END LOOP; END $$"""
+    )
+    twin.another().check(SUMMARY)
+
+
 def test_failure_at_commit_publishes_nothing(twin):
     twin.execute(
         "CREATE TABLE once (id int UNIQUE DEFERRABLE INITIALLY DEFERRED) USING heap",
