@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.waiting import blocked
+
 SUMMARY = "SELECT n, count(*), sum(id) FROM t GROUP BY n"
 PLACES = "SELECT tableoid::regclass, * FROM t"
 
@@ -66,6 +68,21 @@ def test_partition_is_detached_changed_and_attached_again(twin):
     twin.fails(attach, "23514")
     twin.execute("DELETE FROM low WHERE id >= 1000", attach)
     twin.check_pushed(SUMMARY)
+
+
+def test_cursor_keeps_its_conditions_while_the_last_lake_partition_is_detached(twin, lake):
+    twin.execute("DROP TABLE high")
+    sql = "SELECT n, count(*) FROM t WHERE id % 3 = 0 GROUP BY n ORDER BY n"
+    expected = twin.heap.execute(sql).rows
+    assert lake.explain(sql).ran_in_engine
+    lake.execute(f"BEGIN; DECLARE c CURSOR FOR {sql}")
+    detach = "ALTER TABLE t DETACH PARTITION low CONCURRENTLY"
+    with blocked(twin.connect("lake"), detach, twin.heap):
+        for _ in range(2):
+            lake.execute("SELECT count(*) FROM t")
+        found = lake.execute("FETCH ALL FROM c").rows
+        lake.execute("COMMIT")
+    assert found == expected
 
 
 def test_partitions_change_their_storage_and_columns(twin):

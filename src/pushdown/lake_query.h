@@ -23,11 +23,12 @@ enum LakeQueryField : uint8_t {
 };
 
 enum LakeQueryTableField : uint8_t {
-  kTableEntry,    // its place in entries_of()
-  kTableColumns,  // the attribute numbers that the query reads
-  kTableLeaves,   // the OIDs of its lake tables
-  kTableInputs,   // the plans for the rest of its rows; each returns those columns
-  kTablePoint,    // the plan for the argument of history::point_of(), in a list, if it has one
+  kTableEntry,       // its place in entries_of()
+  kTableIsSupplied,  // wholly by PostgreSQL
+  kTableColumns,     // the attribute numbers that the query reads
+  kTableLeaves,      // the OIDs of its lake tables
+  kTableInputs,      // the plans for the rest of its rows; each returns those columns
+  kTablePoint,       // the plan for the argument of history::point_of(), in a list, if it has one
 };
 
 // The range table entries of a query and of all inside it, in a fixed order.

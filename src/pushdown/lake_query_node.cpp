@@ -62,6 +62,7 @@ class LakeQuery final : public ScanNode {
   // All that lives as long as one run in the engine, in the order of dependence.
   struct Running {
     std::map<const RangeTblEntry*, TableSource> sources;
+    std::set<const RangeTblEntry*> supplied;
     std::vector<translate::Output> outputs;
     std::unique_ptr<engine::Stream> stream;
     engine::Chunk chunk;
@@ -132,7 +133,8 @@ class LakeQuery final : public ScanNode {
         [&](const RangeTblEntry* table, int column) { return source_of(table).stats(column); },
         [&](Expr* expression, bool is_conditional) {
           return compute_constant(expression, is_conditional, plan_state(), is_running);
-        }};
+        },
+        [&](const RangeTblEntry& item) { return running_->supplied.contains(&item); }};
     return translate::translate_query(query, environment);
   }
 
@@ -176,6 +178,7 @@ class LakeQuery final : public ScanNode {
     std::vector<int> columns(list_length(numbers));
     for (int i = 0; int& column : columns) column = list_nth_int(numbers, i++);
     TableSource& source = running_->sources.try_emplace(entry, entry, columns).first->second;
+    if (boolVal(list_nth(table, kTableIsSupplied))) running_->supplied.insert(entry);
     const history::ScanPoint point = find_point(entry, table, is_running);
     for (const Oid leaf : pg::oids(pg::nth<List>(table, kTableLeaves))) {
       source.add_lake_table(leaf, plan_state()->state->es_snapshot, point);

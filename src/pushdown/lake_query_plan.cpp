@@ -18,7 +18,6 @@ extern "C" {
 #include "pushdown/costs.h"
 #include "pushdown/input_query.h"
 #include "pushdown/or_restrictions.h"
-#include "translate/tables.h"
 
 namespace tarn::pushdown {
 namespace {
@@ -109,7 +108,7 @@ List* plan_table(PlannerInfo* root, const translate::Scan& scan, int place, Cost
   if (const Expr* argument = history::point_argument(*scan.entry()))
     add_plan(point, query_for_value(argument));
   for (const int column : scan.columns) columns = pg::call(lappend_int, columns, column);
-  if (!translate::has_lake_leaf(*scan.entry())) {
+  if (scan.is_supplied) {
     add_plan(inputs, query_for_table(scan));
   } else {
     for (const Oid leaf : leaves_to_read(root, scan)) {
@@ -125,7 +124,11 @@ List* plan_table(PlannerInfo* root, const translate::Scan& scan, int place, Cost
       }
     }
   }
-  return pg::call([&] { return list_make5(makeInteger(place), columns, leaves, inputs, point); });
+  return pg::call([&] {
+    return lappend(
+        list_make5(makeInteger(place), makeBoolean(scan.is_supplied), columns, leaves, inputs),
+        point);
+  });
 }
 
 List* names_of(const std::set<translate::Work>& work) {

@@ -50,7 +50,8 @@ void split_all(Query* statement, ParamListInfo parameters, Planning& planning) {
       [](const RangeTblEntry* /*table*/, int /*column*/) { return ColumnStats{}; },
       [&](Expr* expression, bool /*is_conditional*/) {
         return guess_constant(expression, parameters);
-      }};
+      },
+      translate::can_be_supplied};
   std::vector<std::pair<RangeTblEntry*, Query*>> awaited;
   const bool may_need_order = has_sorted_lateral(statement);
   std::set<const Query*> in_order;

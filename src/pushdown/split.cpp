@@ -348,13 +348,10 @@ bool take_back(Offer& offer, const Query& query, const translate::Refusal& refus
 }
 
 bool is_worth_pushing(const translate::TranslatedQuery& query) {
-  const auto is_lake = [](const translate::Scan& scan) {
-    return translate::has_lake_leaf(*scan.entry());
-  };
   const auto is_beyond_a_scan = [](Work work) {
     return work != Work::Filter && work != Work::Limit;
   };
-  return std::ranges::any_of(query.scans, is_lake) &&
+  return !std::ranges::all_of(query.scans, &translate::Scan::is_supplied) &&
          std::ranges::any_of(query.work, is_beyond_a_scan);
 }
 

@@ -29,12 +29,16 @@ struct Environment {
   // Computes an expression that reads no row, or refuses. PostgreSQL may never get to one that
   // `is_conditional`.
   std::function<NullableDatum(Expr* expression, bool is_conditional)> evaluate;
+  // Whether PostgreSQL gives all rows of a FROM item, with its conditions and policies applied. At
+  // execution only the plan can tell, since the catalog may have changed.
+  std::function<bool(const RangeTblEntry& item)> is_supplied;
 };
 
 // A FROM item that the caller supplies: lake files, rows from PostgreSQL, or both.
 struct Scan {
   const Query* query;
-  int index;  // in the query's range table
+  int index;         // in the query's range table
+  bool is_supplied;  // wholly by PostgreSQL
   std::set<int> columns;
   std::vector<Node*> own_conditions;  // PostgreSQL must apply these to the rows that it supplies
   Condition pruning;

@@ -10,30 +10,6 @@
 namespace tarn::translate {
 namespace {
 
-// What PostgreSQL would run to produce a FROM item that is no table.
-const void* definition_of(const RangeTblEntry& entry) {
-  switch (entry.rtekind) {
-    case RTE_SUBQUERY:
-      return entry.subquery;
-    case RTE_FUNCTION:
-      return entry.functions;
-    case RTE_VALUES:
-      return entry.values_lists;
-    default:
-      return nullptr;
-  }
-}
-
-// It runs again if the engine gives up, so it must have no side effects.
-bool can_be_supplied(const RangeTblEntry& entry) {
-  const void* definition = definition_of(entry);
-  return definition != nullptr && is_self_contained(definition) && !reads_lake_table(definition) &&
-         !pg::call(contain_volatile_functions, pg::as<Node>(definition)) &&
-         !pg::any_node(definition, [](Node* node, int /*depth*/) {
-           return IsA(node, Query) && pg::as<Query>(node)->rowMarks != NIL;
-         });
-}
-
 // `a.x <> b.x` keeps nearly every pair, but the engine takes it for a good way to join a and b.
 bool is_inequality_of_two_tables(Node* conjunct) {
   if (!IsA(conjunct, OpExpr)) return false;
@@ -120,13 +96,11 @@ ir::SourcePtr FromClause::source(Node* node) {
 
 ir::SourcePtr FromClause::entry(int index) {
   const RangeTblEntry& entry = *rt_fetch(index, query_->rtable);
-  if (entry.rtekind == RTE_RELATION) {
-    if (entry.tablesample != nullptr && history::point_argument(entry) == nullptr)
-      refuse("TABLESAMPLE");
-    return table(index, !has_lake_leaf(entry));
-  }
   if (entry.rtekind == RTE_CTE) return common_table(index);
-  if (can_be_supplied(entry)) return table(index, true);
+  if (entry.tablesample != nullptr && history::point_argument(entry) == nullptr)
+    refuse("TABLESAMPLE");
+  const bool is_supplied = context().environment.is_supplied(entry);
+  if (is_supplied || entry.rtekind == RTE_RELATION) return table(index, is_supplied);
   if (entry.rtekind != RTE_SUBQUERY) refuse("a volatile or LATERAL function in FROM");
   const auto inner =
       std::make_shared<QueryLevel>(context(), entry.subquery, this, this, passes_order_on(*query_));
@@ -161,7 +135,7 @@ ir::SourcePtr FromClause::table(int index, bool is_supplied) {
   const RangeTblEntry* entry = rt_fetch(index, query_->rtable);
   const int scan = static_cast<int>(context().scans.size());
   const int alias = context().new_alias();
-  context().scans.push_back({query_, index});
+  context().scans.push_back({query_, index, is_supplied});
   const auto stored = [=, this](const Var* variable) {
     if (pg::call(get_typtype, variable->vartype) == TYPTYPE_PSEUDO)
       refuse("a column of a pseudo-type");

@@ -12,9 +12,11 @@ extern "C" {
 namespace tarn::translate {
 namespace {
 
-// No locks: a query on heap partitions must not wait for those that it prunes.
+// No locks: a query on heap partitions must not wait for those that it prunes. One that is being
+// detached counts, so that the answer holds for every snapshot.
 bool has_lake_child(Oid table) {
-  const List* children = pg::call(find_inheritance_children, table, NoLock);
+  const List* children =
+      pg::call(find_inheritance_children_extended, table, false, NoLock, nullptr, nullptr);
   return std::ranges::any_of(pg::oids(children), [&](Oid child) {
     return pg::call([&] { return SearchSysCacheExists1(RELOID, ObjectIdGetDatum(child)); }) &&
            (pg::is_lake_table(child) || (pg::call(has_subclass, child) && has_lake_child(child)));
@@ -40,6 +42,20 @@ bool recall_lake_child(Oid table) {
   return has_one;
 }
 
+// What PostgreSQL would run to produce a FROM item that is no table.
+const void* definition_of(const RangeTblEntry& entry) {
+  switch (entry.rtekind) {
+    case RTE_SUBQUERY:
+      return entry.subquery;
+    case RTE_FUNCTION:
+      return entry.functions;
+    case RTE_VALUES:
+      return entry.values_lists;
+    default:
+      return nullptr;
+  }
+}
+
 }  // namespace
 
 bool has_lake_leaf(const RangeTblEntry& entry) {
@@ -53,6 +69,17 @@ bool reads_lake_table(const void* node) {
   return pg::any_node(node, [](Node* each, int /*depth*/) {
     return IsA(each, RangeTblEntry) && has_lake_leaf(*pg::as<RangeTblEntry>(each));
   });
+}
+
+// It runs again if the engine gives up, so it must have no side effects.
+bool can_be_supplied(const RangeTblEntry& entry) {
+  if (entry.rtekind == RTE_RELATION) return !has_lake_leaf(entry);
+  const void* definition = definition_of(entry);
+  return definition != nullptr && is_self_contained(definition) && !reads_lake_table(definition) &&
+         !pg::call(contain_volatile_functions, pg::as<Node>(definition)) &&
+         !pg::any_node(definition, [](Node* node, int /*depth*/) {
+           return IsA(node, Query) && pg::as<Query>(node)->rowMarks != NIL;
+         });
 }
 
 bool picks_rows(const void* node) {

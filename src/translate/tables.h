@@ -10,6 +10,9 @@ namespace tarn::translate {
 // Of a query or expression, at any depth.
 [[nodiscard]] bool reads_lake_table(const void* node);
 
+// Whether PostgreSQL can give all rows of a FROM item, none of which are in a lake table.
+[[nodiscard]] bool can_be_supplied(const RangeTblEntry& entry);
+
 // Whether a LIMIT, DISTINCT ON or window, at any depth, can break ties differently in each run.
 [[nodiscard]] bool picks_rows(const void* node);
 
