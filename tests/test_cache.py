@@ -178,6 +178,19 @@ def test_growing_table_keeps_few_bundles(twin, lake):
     assert cached_files(twin) == 16
 
 
+def test_table_whose_copy_outgrows_the_cache_is_cached_in_part(twin, lake):
+    delete_cache(twin.server)
+    twin.execute("CREATE TABLE log (line text)")
+    line = "md5((g % 500)::text) || md5((g % 500 + 1)::text) || g / 500"
+    for first in range(0, 400_000, 10_000):
+        twin.execute(
+            f"INSERT INTO log SELECT {line} FROM generate_series({first}, {first + 9999}) g"
+        )
+    lake.set("tarn.cache_size", "8MB")
+    assert 0 < prewarm(lake, "log") < 40
+    twin.check("SELECT count(DISTINCT line) FROM log")
+
+
 def test_least_recently_used_bundle_goes(twin, lake):
     delete_cache(twin.server)
     names = [f"t{number}" for number in range(8)]

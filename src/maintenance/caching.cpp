@@ -18,6 +18,10 @@ using Files = std::vector<const DataFile*>;
 // A bundle is the unit of eviction, so the cache must hold several. Within that it is as large as
 // can be: the engine aggregates a union of three a half slower than one table.
 constexpr int64_t kFewestBundles = 4;
+// How many times larger than its files a copy is taken to be, until one has been measured.
+constexpr double kFearedExpansion = 5;
+// Of the largest bundle, the part that is copied first in order to measure that.
+constexpr int64_t kPartToMeasure = 8;
 
 int64_t bytes_in(const Files& files) {
   return std::ranges::fold_left(files | std::views::transform(&DataFile::bytes), 0L, std::plus());
@@ -52,12 +56,14 @@ class Coverage {
   // Returns the number of files that are then cached.
   int64_t fill(const cache::Keeper& keeper, const std::function<bool(const DataFile&)>& is_wanted,
                cache::Time spare_since, int most_bundles) {
-    const int64_t largest = keeper.capacity() / kFewestBundles;
+    const int64_t room = keeper.capacity() / kFewestBundles;
     Files wanted = uncached_;
     std::erase_if(wanted, [&](const DataFile* file) { return !is_wanted(*file); });
     pg::Progress progress("prewarm", table_, 0);
     for (const DataFile* file : wanted) progress.expect(file->rows());
     for (auto next = wanted.begin(); next != wanted.end() && most_bundles-- > 0;) {
+      auto largest = static_cast<int64_t>(static_cast<double>(room) / expansion());
+      if (bundles_.empty() && bytes_in(wanted) > largest) largest /= kPartToMeasure;
       Files files{*next++};
       for (int64_t bytes = files[0]->bytes; next != wanted.end(); files.push_back(*next++)) {
         bytes += (*next)->bytes;
@@ -76,6 +82,19 @@ class Coverage {
     std::shared_ptr<const cache::Bundle> bundle;
     Files files;  // the live ones
   };
+
+  // Small bundles are mostly padding, so a higher figure than the feared one is not believed.
+  [[nodiscard]] double expansion() const {
+    int64_t copied = 0;
+    int64_t original = 0;
+    for (const Part& part : bundles_) {
+      copied += part.bundle->manifest().digest.bytes;
+      original += bytes_in(part.files);
+    }
+    if (original == 0) return kFearedExpansion;
+    return std::clamp(static_cast<double>(copied) / static_cast<double>(original), 1.0,
+                      kFearedExpansion);
+  }
 
   [[nodiscard]] bool is_worth_keeping(const cache::Bundle& bundle, const Files& live) const {
     const auto has_old_type = [&](const Field& field) {
