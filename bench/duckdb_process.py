@@ -1,6 +1,7 @@
 """One warm DuckDB command-line process, on Tarn's files or on a copy in its own format."""
 
 import csv
+import io
 import math
 import os
 import subprocess
@@ -28,7 +29,6 @@ class DuckDBProcess:
             [program("duckdb"), *flags, *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            text=True,
         )
         self._spill = tempfile.TemporaryDirectory(dir=server.home)
         self.execute(
@@ -52,20 +52,22 @@ class DuckDBProcess:
         times = []
         for _ in range(runs):
             start = time.perf_counter()
-            lines = self.execute(sql)
+            output = self.execute(sql)
             times.append(time.perf_counter() - start)
-        return list(csv.reader(lines)), min(times)
+        return list(csv.reader(io.StringIO(output.decode(), newline=""))), min(times)
 
-    def execute(self, sql: str) -> list[str]:
+    def execute(self, sql: str) -> bytearray:
+        """The output, unparsed, since the clock stops before decoding on every side."""
         assert self._process.stdin is not None
         assert self._process.stdout is not None
-        print(f"{sql}\n.print '{END_OF_ANSWER}'", file=self._process.stdin, flush=True)
-        lines: list[str] = []
-        for line in self._process.stdout:
-            if line.strip() == END_OF_ANSWER:
-                return lines
-            lines.append(line)
-        raise RuntimeError(f"DuckDB stopped at:\n{sql}")
+        self._process.stdin.write(f"{sql}\n.print '{END_OF_ANSWER}'\n".encode())
+        self._process.stdin.flush()
+        end, output = f"{END_OF_ANSWER}\n".encode(), bytearray()
+        while not output.endswith(end):
+            if not (more := os.read(self._process.stdout.fileno(), 1 << 16)):
+                raise RuntimeError(f"DuckDB stopped at:\n{sql}")
+            output += more
+        return output.removesuffix(end)
 
 
 def on_parquet(
