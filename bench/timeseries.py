@@ -5,6 +5,7 @@ chronotable with the first tenth of the time in tenth.
 """
 
 import re
+import statistics
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -77,7 +78,8 @@ def report(server: Server, options: Options) -> bool:
         with step("Running the time-series queries"):
             texts = read_queries(Path(__file__).with_suffix(".sql"))
             queries = [_run(client, heap, *each, options.runs) for each in texts.items()]
-        right = [query.same_answer for query in queries]
+            fresh = _run_for_each_host(client, heap, next(iter(texts.values())), options.hosts)
+        right = [query.same_answer for query in (*queries, fresh)]
         if is_new:
             refresh_row, same_rollup = _refresh(client, options)
             load_rows.append(refresh_row)
@@ -89,7 +91,7 @@ def report(server: Server, options: Options) -> bool:
         f"\nTime series: {options.hosts} hosts, {options.days} days, all but the last cold,"
         f" {options.threads} threads, best of {options.runs} warm runs\n"
     )
-    _print_queries(queries)
+    _print_queries(queries, fresh)
     print()
     answers = check_target("answers the same", str(sum(right)), "all", all(right))
     print_table(TARGET_HEADER, [*_query_targets(queries), *load_rows, answers])
@@ -186,6 +188,20 @@ def _run(client: Client, heap: Client, title: str, sql: str, runs: int) -> Query
     return Query(title, seconds, heap_seconds, in_engine, answer.rows == expected.rows)
 
 
+def _run_for_each_host(client: Client, heap: Client, sql: str, hosts: int) -> Query:
+    """No text comes twice, so neither a kept statement nor the processor's cache serves it."""
+    runs = [
+        (client.best_of(1, text), heap.best_of(1, _without_tarn(text)))
+        for text in (re.sub(r"host_\d+", f"host_{host}", sql) for host in range(hosts))
+    ]
+    seconds, heap_seconds = (
+        statistics.median(seconds for _, seconds in side) for side in zip(*runs, strict=True)
+    )
+    same = all(ours.rows == theirs.rows for (ours, _), (theirs, _) in runs)
+    title = "the first, for each host in turn (median)"
+    return Query(title, seconds, heap_seconds, client.explain(sql).ran_in_engine, same)
+
+
 def _best_for_a_while(client: Client, sql: str) -> float:
     times: list[float] = []
     while sum(times) < LEAST_SECONDS_PER_RUN:
@@ -235,17 +251,18 @@ def _remove_late_rows(client: Client) -> None:
     client.execute("VACUUM heap.cpu")
 
 
-def _print_queries(queries: list[Query]) -> None:
+def _print_queries(queries: list[Query], fresh: Query) -> None:
+    titled = {f"{number}. {query.title}": query for number, query in enumerate(queries, 1)}
     rows = [
         [
-            f"{number}. {query.title}",
+            title,
             milliseconds(query.seconds),
             milliseconds(query.heap_seconds),
             f"{query.seconds / query.heap_seconds:.2f}x",
             "yes" if query.in_engine else "no",
             "same" if query.same_answer else "DIFFERS",
         ]
-        for number, query in enumerate(queries, 1)
+        for title, query in (titled | {fresh.title: fresh}).items()
     ]
     print_table(["query", "Tarn", "heap", "Tarn/heap", "in engine", "answer"], rows)
 
