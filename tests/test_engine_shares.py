@@ -1,6 +1,8 @@
 """The engines of all backends share tarn.total_threads and tarn.total_memory."""
 
 import contextlib
+import platform
+import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -184,3 +186,22 @@ def test_others_shares_are_hidden_and_the_budget_is_the_servers(crowd):
     assert client.rows(shown) == [(busy.pid, TEMPLATE, None, None)]
     crowd.observer.execute("GRANT pg_read_all_stats TO onlooker")
     assert client.rows(shown) == [(busy.pid, TEMPLATE, "idle", True)]
+
+
+def time_slices(pid):
+    """Of each thread of a backend, in milliseconds."""
+    return {
+        int(task.name): int(found) / 1e6
+        for task in Path(f"/proc/{pid}/task").iterdir()
+        for found in re.findall(r"se\.slice\s*:\s*(\d+)", (task / "sched").read_text())
+    }
+
+
+def test_long_statement_gets_long_time_slices_and_its_backend_does_not(crowd):
+    kernel = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
+    is_filtered = "Seccomp:\t0" not in Path("/proc/self/status").read_text()
+    if kernel < (6, 12) or is_filtered or not Path("/proc/self/sched").exists():
+        pytest.skip("needs Linux 6.12 with /proc/PID/sched, and no seccomp filter")
+    pid, _, _ = crowd.start(ENDLESS)
+    wait_until(lambda: 100 in time_slices(pid).values())
+    assert time_slices(pid)[pid] < 100

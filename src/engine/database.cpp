@@ -6,6 +6,7 @@
 
 #include "base/format.h"
 #include "base/signals.h"
+#include "base/time_slice.h"
 #include "engine/copy_function.h"
 #include "engine/division.h"
 #include "engine/feed.h"
@@ -38,7 +39,7 @@ Config configure(const Limits& limits, const std::string& spill_folder) {
   set("allow_unsigned_extensions", "true");  // conda-forge's httpfs is unsigned
   set("memory_limit", fmt("{}B", limits.memory_bytes));
   // Else the blocks that make way for a large hash table stay resident beside it.
-  set("allocator_bulk_deallocation_flush_threshold", "32MiB");
+  set("allocator_bulk_deallocation_flush_threshold", fmt("{}B", limits.memory_bytes / 10));
   set("threads", std::to_string(limits.threads));
   set("pin_threads", "off");
   set("temp_directory", spill_folder);
@@ -187,6 +188,7 @@ void Connection::work_on(duckdb_pending_result pending) {
     if (state == DUCKDB_PENDING_ERROR) fail(duckdb_pending_error(pending));
     if (state != DUCKDB_PENDING_NO_TASKS_AVAILABLE) {
       idle_turns = 0;
+      lengthen_time_slice_if_busy();
     } else if (++idle_turns <= kYieldsBeforeSleep) {
       std::this_thread::yield();
     } else {
