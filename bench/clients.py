@@ -35,12 +35,18 @@ def report(server: Server, options: Options) -> bool:
     queries = tpch.queries()
     with server.connect(LAKE) as client:
         expected = {queries[number]: client.execute(queries[number]) for number in options.queries}
-    few, many = (_measure(server, count, expected, options.runs) for count in (FEW, MANY))
+    # In turns, since a machine's speed drifts. Neither crowd has the other's idle engines about.
+    crowds: dict[int, list[Crowd]] = {MANY: [], FEW: []}
+    with step(f"Running {MANY} and {FEW} clients in turn"):
+        for run in range(options.runs):
+            for count, measured in crowds.items():
+                measured.append(_measure(server, count, expected, random.Random(run)))
+    many, few = (max(each, key=lambda it: it.queries_per_second) for each in crowds.values())
 
     print(f"\nClients on TPC-H at scale {options.scale:g}, best of {options.runs} runs\n")
     ours, theirs = many.queries_per_second, few.queries_per_second
     name = f"queries a second, {MANY} clients / {FEW}"
-    wrong = few.wrong_answers + many.wrong_answers
+    wrong = sum(crowd.wrong_answers for each in crowds.values() for crowd in each)
     memories = many.summed_peak_memory, few.summed_peak_memory
     rows = [
         least_target(name, f"{ours:.2f}", f"{theirs:.2f}", ours / theirs, MIN_THROUGHPUT_RATIO),
@@ -52,9 +58,8 @@ def report(server: Server, options: Options) -> bool:
     return wrong == 0
 
 
-def _measure(server: Server, count: int, expected: dict[str, Answer], runs: int) -> Crowd:
+def _measure(server: Server, count: int, expected: dict[str, Answer], rng: random.Random) -> Crowd:
     """The clients share one list of queries, so that each run is the same work."""
-    rng = random.Random(0)
     # Each client has some turns, however few queries were chosen.
     work = list(expected) * max(PASSES_PER_RUN, PASSES_PER_RUN * MANY // len(expected))
     waiting: queue.SimpleQueue[str | None] = queue.SimpleQueue()
@@ -66,19 +71,13 @@ def _measure(server: Server, count: int, expected: dict[str, Answer], runs: int)
     def serve(client: Client) -> int:
         return sum(client.execute(sql) != expected[sql] for sql in iter(waiting.get, None) if sql)
 
-    times = []
-    with (
-        contextlib.ExitStack() as stack,
-        ThreadPoolExecutor(count) as pool,
-        step(f"Running {count} clients"),
-    ):
+    with contextlib.ExitStack() as stack, ThreadPoolExecutor(count) as pool:
         clients = [stack.enter_context(server.connect(LAKE)) for _ in range(count)]
         wrong = sum(pool.map(warm, clients))
-        for _ in range(runs):
-            for sql in (*rng.sample(work, len(work)), *[None] * count):
-                waiting.put(sql)
-            start = time.perf_counter()
-            wrong += sum(pool.map(serve, clients))
-            times.append(time.perf_counter() - start)
+        for sql in (*rng.sample(work, len(work)), *[None] * count):
+            waiting.put(sql)
+        start = time.perf_counter()
+        wrong += sum(pool.map(serve, clients))
+        seconds = time.perf_counter() - start
         memory = sum(client.peak_memory() for client in clients)
-    return Crowd(len(work) / min(times), memory, wrong)
+    return Crowd(len(work) / seconds, memory, wrong)
