@@ -3,6 +3,7 @@
 import contextlib
 import queue
 import random
+import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from tools.server import Server
 
 FEW, MANY = 2, 16
 MIN_THROUGHPUT_RATIO = 0.9
-PASSES_PER_RUN = 4
+PASSES_PER_RUN = 8
 
 
 @dataclass(frozen=True)
@@ -41,12 +42,12 @@ def report(server: Server, options: Options) -> bool:
         for run in range(options.runs):
             for count, measured in crowds.items():
                 measured.append(_measure(server, count, expected, random.Random(run)))
-    many, few = (max(each, key=lambda it: it.queries_per_second) for each in crowds.values())
+    many, few = map(_together, crowds.values())
 
-    print(f"\nClients on TPC-H at scale {options.scale:g}, best of {options.runs} runs\n")
+    print(f"\nClients on TPC-H at scale {options.scale:g}, over {options.runs} turns\n")
     ours, theirs = many.queries_per_second, few.queries_per_second
     name = f"queries a second, {MANY} clients / {FEW}"
-    wrong = sum(crowd.wrong_answers for each in crowds.values() for crowd in each)
+    wrong = few.wrong_answers + many.wrong_answers
     memories = many.summed_peak_memory, few.summed_peak_memory
     rows = [
         least_target(name, f"{ours:.2f}", f"{theirs:.2f}", ours / theirs, MIN_THROUGHPUT_RATIO),
@@ -56,6 +57,14 @@ def report(server: Server, options: Options) -> bool:
     print_table(TARGET_HEADER, rows)
     print()
     return wrong == 0
+
+
+def _together(turns: list[Crowd]) -> Crowd:
+    return Crowd(
+        statistics.harmonic_mean([turn.queries_per_second for turn in turns]),
+        max(turn.summed_peak_memory for turn in turns),
+        sum(turn.wrong_answers for turn in turns),
+    )
 
 
 def _measure(server: Server, count: int, expected: dict[str, Answer], rng: random.Random) -> Crowd:

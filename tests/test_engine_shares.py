@@ -203,5 +203,5 @@ def test_long_statement_gets_long_time_slices_and_its_backend_does_not(crowd):
     if kernel < (6, 12) or is_filtered or not Path("/proc/self/sched").exists():
         pytest.skip("needs Linux 6.12 with /proc/PID/sched, and no seccomp filter")
     pid, _, _ = crowd.start(ENDLESS)
-    wait_until(lambda: 100 in time_slices(pid).values())
-    assert time_slices(pid)[pid] < 100
+    wait_until(lambda: max(time_slices(pid).values()) >= 10)
+    assert time_slices(pid)[pid] < 10

@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <ctime>
@@ -33,17 +34,26 @@ std::chrono::nanoseconds processor_time() noexcept {
   return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
+void set_time_slice(std::chrono::nanoseconds slice) noexcept {
+  Scheduling own{};
+  if (syscall(SYS_sched_getattr, 0, &own, sizeof own, 0) != 0 || own.policy != SCHED_OTHER) return;
+  own.runtime = slice.count();
+  syscall(SYS_sched_setattr, 0, &own, 0);
+}
+
 }  // namespace
 
 void lengthen_time_slice_if_busy() noexcept {
   // A hardened service's filter kills the process for these calls.
   thread_local bool is_settled = syscall(SYS_gettid) == getpid() || prctl(PR_GET_SECCOMP) != 0;
-  if (is_settled || processor_time() < kBusy) return;
-  is_settled = true;
-  Scheduling own{};
-  if (syscall(SYS_sched_getattr, 0, &own, sizeof own, 0) != 0 || own.policy != SCHED_OTHER) return;
-  own.runtime = kLongestSlice.count();
-  syscall(SYS_sched_setattr, 0, &own, 0);
+  thread_local std::chrono::nanoseconds next_step = kBusy;
+  if (is_settled) return;
+  const std::chrono::nanoseconds used = processor_time();
+  if (used < next_step) return;
+  // The longer a slice, the longer the wait for it. So it grows only with the work done.
+  next_step = 2 * used;
+  is_settled = next_step >= kLongestSlice;
+  set_time_slice(std::min(next_step, kLongestSlice));
 }
 
 }  // namespace tarn
