@@ -39,7 +39,7 @@ Config configure(const Limits& limits, const std::string& spill_folder) {
   set("allow_unsigned_extensions", "true");  // conda-forge's httpfs is unsigned
   set("memory_limit", fmt("{}B", limits.memory_bytes));
   // Else the blocks that make way for a large hash table stay resident beside it.
-  set("allocator_bulk_deallocation_flush_threshold", fmt("{}B", limits.memory_bytes / 10));
+  set("allocator_bulk_deallocation_flush_threshold", "32MiB");
   set("threads", std::to_string(limits.threads));
   set("pin_threads", "off");
   set("temp_directory", spill_folder);
