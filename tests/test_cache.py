@@ -187,7 +187,7 @@ def test_table_whose_copy_outgrows_the_cache_is_cached_in_part(twin, lake):
             f"INSERT INTO log SELECT {line} FROM generate_series({first}, {first + 9999}) g"
         )
     lake.set("tarn.cache_size", "8MB")
-    assert 0 < prewarm(lake, "log") < 40
+    assert 5 < prewarm(lake, "log") < 40
     twin.check("SELECT count(DISTINCT line) FROM log")
 
 
@@ -237,3 +237,13 @@ def test_worker_caches_what_is_read_again_and_drops_what_is_gone():
             wait_until(lambda: not folder.exists())
             assert not bundles(twin, "once")
         wait_until(lambda: not folder.parent.exists())
+
+
+def test_worker_goes_on_after_the_small_first_bundle_of_a_large_table():
+    settings = {"tarn.maintenance_interval": "100ms", "tarn.cache_size": "16MB"}
+    with running_server(**settings) as server, Twin.in_new_database(server, "large") as twin:
+        twin.use_layout("one file")
+        twin.execute("CREATE TABLE t (id uuid)")
+        rows = "INSERT INTO t SELECT md5(g::text)::uuid FROM generate_series(1, 40000) g"
+        twin.execute(rows, rows, *["SELECT count(DISTINCT id) FROM t"] * 2)
+        wait_until(lambda: len(bundles(twin)) == 2)

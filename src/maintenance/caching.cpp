@@ -61,9 +61,15 @@ class Coverage {
     std::erase_if(wanted, [&](const DataFile* file) { return !is_wanted(*file); });
     pg::Progress progress("prewarm", table_, 0);
     for (const DataFile* file : wanted) progress.expect(file->rows());
-    for (auto next = wanted.begin(); next != wanted.end() && most_bundles-- > 0;) {
-      auto largest = static_cast<int64_t>(static_cast<double>(room) / expansion());
-      if (bundles_.empty() && bytes_in(wanted) > largest) largest /= kPartToMeasure;
+    for (auto next = wanted.begin(); next != wanted.end() && most_bundles > 0;) {
+      const std::optional<double> measured = expansion();
+      auto largest =
+          static_cast<int64_t>(static_cast<double>(room) / measured.value_or(kFearedExpansion));
+      if (!measured && bytes_in(wanted) > largest) {
+        largest /= kPartToMeasure;
+      } else {
+        --most_bundles;
+      }
       Files files{*next++};
       for (int64_t bytes = files[0]->bytes; next != wanted.end(); files.push_back(*next++)) {
         bytes += (*next)->bytes;
@@ -83,17 +89,16 @@ class Coverage {
     Files files;  // the live ones
   };
 
-  // Small bundles are mostly padding, so a higher figure than the feared one is not believed.
-  [[nodiscard]] double expansion() const {
+  [[nodiscard]] std::optional<double> expansion() const {
     int64_t copied = 0;
     int64_t original = 0;
     for (const Part& part : bundles_) {
       copied += part.bundle->manifest().digest.bytes;
       original += bytes_in(part.files);
     }
-    if (original == 0) return kFearedExpansion;
-    return std::clamp(static_cast<double>(copied) / static_cast<double>(original), 1.0,
-                      kFearedExpansion);
+    constexpr int64_t kMostlyPadding = int64_t{2} << 20U;
+    if (copied < kMostlyPadding) return std::nullopt;
+    return std::max(static_cast<double>(copied) / static_cast<double>(original), 1.0);
   }
 
   [[nodiscard]] bool is_worth_keeping(const cache::Bundle& bundle, const Files& live) const {
