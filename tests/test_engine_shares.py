@@ -202,6 +202,10 @@ def test_long_statement_gets_long_time_slices_and_its_backend_does_not(crowd):
     is_filtered = "Seccomp:\t0" not in Path("/proc/self/status").read_text()
     if kernel < (6, 12) or is_filtered or not Path("/proc/self/sched").exists():
         pytest.skip("needs Linux 6.12 with /proc/PID/sched, and no seccomp filter")
-    pid, _, _ = crowd.start(ENDLESS)
+    pid, _, _ = crowd.start(f"SET tarn.threads = 1; {ENDLESS}")
     wait_until(lambda: max(time_slices(pid).values()) >= 10)
-    assert time_slices(pid)[pid] < 10
+    client = crowd.connect()
+    client.execute("SELECT metastore.prewarm('t')")
+    for _ in range(50):  # the later ones run on the backend's own thread
+        assert client.execute(TOTAL).rows == ANSWER
+    assert time_slices(client.pid)[client.pid] < 10

@@ -85,6 +85,21 @@ def test_cursor_keeps_its_conditions_while_the_last_lake_partition_is_detached(t
     assert found == expected
 
 
+def test_cursor_keeps_its_plan_while_a_heap_table_gains_a_lake_partition(twin):
+    twin.execute(
+        "CREATE TABLE tags (n int, tag text) PARTITION BY LIST (n)",
+        "CREATE TABLE few PARTITION OF tags FOR VALUES IN (1, 2) USING heap",
+        "INSERT INTO tags VALUES (1, 'kept'), (2, 'left out'); CREATE TABLE rest (LIKE tags)",
+    )
+    sql = "SELECT n, count(*) FROM t JOIN tags USING (n) WHERE tag = 'kept' GROUP BY n"
+    twin.check_pushed(sql)
+    with twin.rolled_back():
+        twin.execute(f"DECLARE c CURSOR FOR {sql}")
+        twin.another().execute("ALTER TABLE tags ATTACH PARTITION rest FOR VALUES IN (3)")
+        twin.execute("SELECT count(*) FROM rest")  # its new lock brings the news
+        assert len(twin.execute("FETCH ALL FROM c").rows) == 1
+
+
 def test_partitions_change_their_storage_and_columns(twin):
     twin.execute(
         "ALTER TABLE middle SET ACCESS METHOD DEFAULT",
