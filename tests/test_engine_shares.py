@@ -190,11 +190,12 @@ def test_others_shares_are_hidden_and_the_budget_is_the_servers(crowd):
 
 def time_slices(pid):
     """Of each thread of a backend, in milliseconds."""
-    return {
-        int(task.name): int(found) / 1e6
-        for task in Path(f"/proc/{pid}/task").iterdir()
-        for found in re.findall(r"se\.slice\s*:\s*(\d+)", (task / "sched").read_text())
-    }
+    slices = {}
+    for task in Path(f"/proc/{pid}/task").iterdir():
+        with contextlib.suppress(OSError):  # the thread has ended
+            for found in re.findall(r"se\.slice\s*:\s*(\d+)", (task / "sched").read_text()):
+                slices[int(task.name)] = int(found) / 1e6
+    return slices
 
 
 def test_long_statement_gets_long_time_slices_and_its_backend_does_not(crowd):
