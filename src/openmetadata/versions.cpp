@@ -60,16 +60,24 @@ Datum call_function(const char* name, std::initializer_list<std::optional<Datum>
 
 void attempt(const std::function<void()>& step) {
   std::string problem;
+  bool is_doomed = false;
   const auto noting_problem = [&] {
     try {
       step();
     } catch (const pg::ServerError& error) {
-      if (error.data != nullptr) problem = error.data->message;
+      if (error.data == nullptr) throw;
+      problem = error.data->message;
+      is_doomed = error.data->sqlerrcode == ERRCODE_T_R_SERIALIZATION_FAILURE;
       throw;
     }
   };
   for (int i = 0; i < kAttempts; ++i) {
     if (pg::try_call([&] { pg::entry(noting_problem); })) return;
+    // The conflict is the transaction's own, and its commit would fail anyway.
+    if (is_doomed) {
+      throw Error(sqlstate::kSerializationFailure, problem, {},
+                  "The transaction might succeed if retried.");
+    }
   }
   pg::notice(WARNING, "could not record a version in the catalog: " + problem);
 }

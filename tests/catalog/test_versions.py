@@ -3,7 +3,7 @@
 import pytest
 
 from tests.catalog.session import changes
-from tests.support.twin import ISOLATION_LEVELS
+from tests.support.twin import ISOLATION_LEVELS, assert_fails
 from tests.support.waiting import blocked
 
 LENGTH = {"columns.b.dataLength", "columns.b.dataTypeDisplay"}
@@ -210,6 +210,19 @@ def test_a_failure_to_record_does_not_fail_ddl(om, connect):
     blocker.execute("COMMIT")
     om.execute("ALTER TABLE t ADD c int")
     assert [c["name"] for c in changes(om.entity("t"))["columns"][1]] == ["b", "c"]
+
+
+def test_a_doomed_serializable_transaction_fails_without_a_warning(om, connect):
+    om.execute("CREATE TABLE t (a int); CREATE TABLE skew (n int) USING heap")
+    winner, loser = connect(), connect()
+    for session in (winner, loser):
+        session.execute("BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT count(*) FROM skew")
+    for session in (winner, loser):
+        session.execute("INSERT INTO skew VALUES (1)")
+    loser.execute("ALTER TABLE t ADD b int")
+    winner.execute("COMMIT")
+    assert_fails(loser.client, "COMMIT", "40001")
+    assert (loser.warnings, numbers(om, "t")) == ([], [0.1])
 
 
 def test_two_changes_to_one_entity_both_count(om, connect):
