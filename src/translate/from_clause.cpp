@@ -150,7 +150,7 @@ ir::SourcePtr FromClause::table(int index, bool is_supplied) {
     value.origin = {scan, variable->varattno};
     return value;
   };
-  items_[index] = {stored, scan, is_supplied};
+  items_[index] = {stored, scan};
   auto rows = std::make_shared<ir::Source>(alias, ir::Table{scan, entry->relid});
   if (is_supplied || entry->securityQuals == NIL) return rows;
 
@@ -242,8 +242,9 @@ std::optional<Value> FromClause::condition(Node* conjunct, Filterable scans) {
   const auto is_filterable = [&](size_t scan) { return scan >= scans.first && scan < scans.end; };
   const Item* item = only_table_of(conjunct);
   if (item != nullptr && item->scan && is_filterable(*item->scan)) {
-    context().scans[*item->scan].own_conditions.push_back(conjunct);
-    if (item->is_supplied) return std::nullopt;
+    Scan& scan = context().scans[*item->scan];
+    scan.own_conditions.push_back(conjunct);
+    if (scan.is_supplied) return std::nullopt;
   }
   const pg::Assignment in_filter(context().is_in_filter, true);
   Value value = translate_expression(*this, conjunct);

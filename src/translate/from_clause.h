@@ -40,7 +40,6 @@ class FromClause final : public Scope {
   struct Item {
     std::function<Value(const Var*)> column;
     std::optional<int> scan;
-    bool is_supplied = false;  // wholly by PostgreSQL
   };
 
   // Scans are numbered as they are met, so those under a join are a range.
