@@ -74,10 +74,15 @@ def test_repeated_statement_follows_the_table(twin, lake):
         delete_cache(twin.server)
 
 
-def test_repeated_statement_can_be_open_twice_and_left_unfinished(twin, lake):
+# Only a pushed query is kept. Its rows are all alike, since they come in no order.
+@pytest.mark.parametrize(
+    ("sql", "is_pushed"),
+    [("SELECT id FROM t WHERE id > 5", False), ("SELECT count(*) FROM t GROUP BY id", True)],
+)
+def test_repeated_statement_can_be_open_twice_and_left_unfinished(twin, lake, sql, is_pushed):
     twin.execute("INSERT INTO t SELECT g, 1 FROM generate_series(400, 30000) g")
     prewarm(lake)
-    sql = "SELECT id FROM t WHERE id > 5"
+    assert lake.explain(sql).ran_in_engine == is_pushed
     for _ in range(4):
         with twin.rolled_back():
             twin.execute(f"DECLARE a CURSOR FOR {sql}", f"DECLARE b CURSOR FOR {sql}")
