@@ -54,6 +54,9 @@ class Error : public std::runtime_error {
   [[nodiscard]] std::string_view sqlstate() const { return sqlstate_; }
   [[nodiscard]] const std::string& detail() const { return detail_; }
   [[nodiscard]] const std::string& hint() const { return hint_; }
+  [[nodiscard]] bool is_about_a_file() const {
+    return sqlstate_ == sqlstate::kUndefinedFile || sqlstate_ == sqlstate::kIoError;
+  }
 
  private:
   std::string_view sqlstate_;  // one of the constants above

@@ -225,7 +225,8 @@ Rows Connection::receive(Patience patience) {
     const ExecStatusType status = PQresultStatus(result.get());
     if (status == PGRES_TUPLES_OK) {
       append_rows(rows, result.get());
-    } else if (status != PGRES_COMMAND_OK && !failure.emplace(result.get()).is_ordinary_error()) {
+    } else if (status != PGRES_COMMAND_OK && status != PGRES_EMPTY_QUERY &&
+               !failure.emplace(result.get()).is_ordinary_error()) {
       fail_unreachable();
     }
   }

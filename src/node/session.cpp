@@ -211,7 +211,19 @@ void Session::on_subtransaction(SubXactEvent event, SubTransactionId /*subtransa
   });
 }
 
+// Only its transaction there keeps the files that a node reads and writes from being removed.
+void Session::on_file_error(const Error& error) {
+  for (Session& session : sessions() | std::views::values) {
+    if (session.depth_ == 0) continue;
+    session.steer_or_disconnect("");  // answered even in a failed transaction
+    if (session.connection_) continue;
+    throw Unreachable(
+        fmt("The connection was lost, and with it the hold on the files: {}.", error.what()));
+  }
+}
+
 void Session::install_callbacks() {
+  pg::throw_cause_of_file_error = on_file_error;
   pg::on_transaction(on_transaction);
   RegisterSubXactCallback(on_subtransaction, nullptr);
 }

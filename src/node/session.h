@@ -35,6 +35,7 @@ class Session {
   static void on_transaction(XactEvent event);
   static void on_subtransaction(SubXactEvent event, SubTransactionId /*subtransaction*/,
                                 SubTransactionId /*parent*/, void* /*argument*/);
+  static void on_file_error(const Error& error);
 
   [[nodiscard]] bool has_changes() const { return changed_at_ != kNever; }
   void require_connection() const;

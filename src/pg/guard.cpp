@@ -57,6 +57,21 @@ ErrorData* describe(std::string_view state, const char* message, const char* det
   return take_current_error(caller);
 }
 
+[[noreturn]] void rethrow_or_throw_cause() {
+  const auto look_into = [](const Error& error) {
+    if (throw_cause_of_file_error != nullptr && error.is_about_a_file())
+      throw_cause_of_file_error(error);
+    return error;
+  };
+  try {
+    throw;
+  } catch (const Error& error) {
+    throw look_into(error);
+  } catch (const std::filesystem::filesystem_error& error) {
+    throw look_into({sqlstate::kIoError, error.what()});
+  }
+}
+
 }  // namespace
 
 void detail::call(Thunk thunk, void* body) {
@@ -77,15 +92,14 @@ void detail::release(Thunk thunk, void* body) noexcept {
 ErrorData* detail::describe_current_exception() noexcept {
   server_error_in_flight = false;
   try {
-    throw;
+    rethrow_or_throw_cause();
   } catch (const ServerError& error) {
+    server_error_in_flight = false;  // looking for a cause takes interrupts
     return error.data;
   } catch (const Error& error) {
     return describe(error.sqlstate(), error.what(), error.detail().c_str(), error.hint().c_str());
   } catch (const std::bad_alloc&) {
     return nullptr;
-  } catch (const std::filesystem::filesystem_error& error) {
-    return describe(sqlstate::kIoError, error.what());
   } catch (const std::exception& error) {
     return describe(sqlstate::kInternalError, error.what());
   } catch (...) {

@@ -15,6 +15,9 @@ struct ServerError {
   ErrorData* data;  // null if copying it ran out of memory
 };
 
+// Hears of each failure to use a file before the server does, and throws its cause if it knows one.
+inline constinit void (*throw_cause_of_file_error)(const Error&) = nullptr;
+
 namespace detail {
 
 using Thunk = void (*)(void*);

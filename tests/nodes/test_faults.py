@@ -70,6 +70,49 @@ def test_a_transaction_does_not_go_on_under_another_snapshot(shared):
     shared.assert_no_stray_file()
 
 
+@pytest.mark.parametrize("sql", ["TABLE t", "SELECT sum(a) FROM t"])
+def test_a_file_that_went_with_the_snapshot_is_a_lost_connection(shared, sql):
+    shared.node.execute(f"{LOAD}; {LOAD}")
+    shared.node.execute("SET tarn.cache_size = 0")
+    shared.node.execute("BEGIN; SELECT count(*) FROM t")
+    listed = shared.store.stored_files()
+    shared.cut_connections()
+    shared.catalog.set("tarn.history_retention", "0")
+
+    def is_replaced():
+        shared.store.call("compact", "t")
+        shared.store.call("delete_expired_files")
+        return listed.isdisjoint(shared.store.stored_files())
+
+    wait_until(is_replaced)
+    assert_fails(shared.node, sql, UNREACHABLE)
+    shared.node.execute("ROLLBACK")
+    assert shared.node.column("TABLE t") == [1, 1]
+
+
+def test_a_file_that_went_with_its_load_is_a_lost_connection(shared):
+    other = shared.connect()
+    other.execute("SELECT pg_advisory_lock(1)")
+    with blocked(shared.node, PAUSED_LOAD, other) as load:
+        shared.cut_connections()
+        wait_until(lambda: not shared.store.stored_files())
+        other.execute("SELECT pg_advisory_unlock(1)")
+    assert load.result().sqlstate == UNREACHABLE
+    assert (shared.store.stored_files(), count(shared.node)) == (set(), 0)
+
+
+def test_a_missing_file_is_not_blamed_on_a_living_connection(shared):
+    shared.node.execute(LOAD)
+    (path,) = shared.store.stored_files()
+    (shared.store.place.root / path).unlink()
+    shared.node.execute("BEGIN; SELECT count(*) FROM t; SAVEPOINT s")
+    for sql in ("TABLE t", call("add_files", "t", "inbox/nowhere.parquet")):
+        assert_fails(shared.node, sql, "58P01")
+        shared.node.execute("ROLLBACK TO s")
+    shared.node.execute(f"{LOAD}; COMMIT")
+    assert count(shared.catalog) == 2
+
+
 def test_cleanup_spares_the_files_of_a_running_load(shared):
     other = shared.connect()
     other.execute("SELECT pg_advisory_lock(1)")
@@ -248,7 +291,8 @@ def test_two_nodes_load_and_query_at_once_while_the_server_restarts(shared, seco
         try:
             tend_until_both_have_loaded_more()
             assert failures == []
-            shared.restart_catalog_server(how, lambda: wait_until(lambda: failures))
+            # Not until a worker fails: both can be in COMMIT, waiting to ask how that ended.
+            shared.restart_catalog_server(how, lambda: attempt(shared.connect(), batches))
             tend_until_both_have_loaded_more()
         finally:
             stopping.set()
