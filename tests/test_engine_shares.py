@@ -1,8 +1,6 @@
 """The engines of all backends share tarn.total_threads and tarn.total_memory."""
 
 import contextlib
-import platform
-import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -83,17 +81,17 @@ def crowd(budget_server):
 
 
 @contextlib.contextmanager
-def total_memory(crowd, size):
+def reloaded(crowd, name, value):
     def change(statement, shown):
         crowd.observer.execute(f"ALTER SYSTEM {statement}")
         crowd.observer.execute("SELECT pg_reload_conf()")
-        wait_until(lambda: crowd.observer.value("SHOW tarn.total_memory") == shown)
+        wait_until(lambda: crowd.observer.value(f"SHOW {name}") == shown)
 
-    change(f"SET tarn.total_memory = '{size}'", size)
+    change(f"SET {name} = '{value}'", value)
     try:
         yield
     finally:
-        change("RESET tarn.total_memory", SETTINGS["tarn.total_memory"])
+        change(f"RESET {name}", SETTINGS[name])
 
 
 def process_threads(pid):
@@ -158,7 +156,7 @@ def test_idle_engines_keep_at_most_half_and_give_way(crowd):
         assert client.execute(f"SET tarn.threads = 1; {TOTAL}").rows == ANSWER
         return crowd.shares()[client.pid]
 
-    with total_memory(crowd, "64MB"):
+    with reloaded(crowd, "tarn.total_memory", "64MB"):
         first, second = crowd.connect(), crowd.connect()
         assert fill(first) == ("idle", 0, 32)
         assert fill(second)[2] in (LEAST_POOL_MB, 32 - LEAST_POOL_MB)
@@ -188,25 +186,33 @@ def test_others_shares_are_hidden_and_the_budget_is_the_servers(crowd):
     assert client.rows(shown) == [(busy.pid, TEMPLATE, "idle", True)]
 
 
-def time_slices(pid):
-    """Of each thread of a backend, in milliseconds."""
-    slices = {}
+def thread_states(pid):
+    """For each thread of a backend, whether it wants a core, and the ticks that it has had one."""
     for task in Path(f"/proc/{pid}/task").iterdir():
         with contextlib.suppress(OSError):  # the thread has ended
-            for found in re.findall(r"se\.slice\s*:\s*(\d+)", (task / "sched").read_text()):
-                slices[int(task.name)] = int(found) / 1e6
-    return slices
+            fields = (task / "stat").read_text().rpartition(")")[2].split()
+            yield fields[0] == "R", int(fields[11]) + int(fields[12])
 
 
-def test_long_statement_gets_long_time_slices_and_its_backend_does_not(crowd):
-    kernel = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
-    is_filtered = "Seccomp:\t0" not in Path("/proc/self/status").read_text()
-    if kernel < (6, 12) or is_filtered or not Path("/proc/self/sched").exists():
-        pytest.skip("needs Linux 6.12 with /proc/PID/sched, and no seccomp filter")
-    pid, _, _ = crowd.start(f"SET tarn.threads = 1; {ENDLESS}")
-    wait_until(lambda: max(time_slices(pid).values()) >= 10)
-    client = crowd.connect()
-    client.execute("SELECT metastore.prewarm('t')")
-    for _ in range(50):  # the later ones run on the backend's own thread
-        assert client.execute(TOTAL).rows == ANSWER
-    assert time_slices(client.pid)[client.pid] < 10
+def test_long_statements_take_turns_and_can_be_cancelled_meanwhile(crowd):
+    def ticks(pid):
+        return sum(used for _, used in thread_states(pid))
+
+    def await_more_work(pid):
+        before = ticks(pid)
+        wait_until(lambda: ticks(pid) > before)
+
+    def wants_a_core(pid):
+        return any(wants for wants, _ in thread_states(pid))
+
+    with reloaded(crowd, "tarn.total_threads", "1"):
+        endless = f"SET tarn.memory_limit = '64MB'; {ENDLESS}"
+        outcomes = dict(crowd.start(endless)[:2] for _ in range(3))
+        wait_until(lambda: all(ticks(pid) >= 30 for pid in outcomes))
+        wait_until(lambda: sum(map(wants_a_core, outcomes)) == 1)
+        for pid in outcomes:
+            await_more_work(pid)
+        assert crowd.connect().execute(TOTAL).rows == ANSWER
+        pid = min(outcomes, key=wants_a_core)
+        crowd.observer.execute(f"SELECT pg_cancel_backend({pid})")
+        assert outcomes[pid].result(PATIENCE_SECONDS).sqlstate == "57014"

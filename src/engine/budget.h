@@ -1,7 +1,7 @@
 // How one budget of threads and memory is divided among the engines of many processes.
 //
-// Threads are never waited for: the kernel's scheduler serves a crowd better than a queue, in which
-// a short query would stand behind a long one. Memory is, since too little fails a query.
+// A statement starts without waiting for threads, or a short one would stand behind a long one; see
+// turns.h for what follows. It does wait for memory, since too little fails a query.
 #pragma once
 
 #include <cstdint>

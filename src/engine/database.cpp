@@ -6,7 +6,6 @@
 
 #include "base/format.h"
 #include "base/signals.h"
-#include "base/time_slice.h"
 #include "engine/copy_function.h"
 #include "engine/division.h"
 #include "engine/feed.h"
@@ -147,6 +146,11 @@ void Connection::keep(KeptStatements::Kept kept) {
   database_.kept_statements().keep(std::move(kept));
 }
 
+void Connection::take_turns(Rota rota, std::stop_token stop) {
+  rota_ = rota;
+  stop_ = std::move(stop);
+}
+
 void Connection::interrupt() {
   const std::scoped_lock lock(mutex_);
   duckdb_interrupt(connection_.get());
@@ -182,18 +186,20 @@ void Connection::execute(const StatementHandle& statement,
 void Connection::work_on(duckdb_pending_result pending) {
   constexpr int kYieldsBeforeSleep = 200;  // a sleep outlasts the tasks of a short query
   constexpr std::chrono::microseconds kSleep(50);
-  for (int idle_turns = 0;;) {
+  std::optional<Turns> turns;
+  if (rota_) turns.emplace(*rota_, stop_);
+  for (int idle_tries = 0;;) {
     const duckdb_pending_state state = duckdb_pending_execute_task(pending);
     if (state == DUCKDB_PENDING_RESULT_READY) return;
     if (state == DUCKDB_PENDING_ERROR) fail(duckdb_pending_error(pending));
     if (state != DUCKDB_PENDING_NO_TASKS_AVAILABLE) {
-      idle_turns = 0;
-      lengthen_time_slice_if_busy();
-    } else if (++idle_turns <= kYieldsBeforeSleep) {
+      idle_tries = 0;
+    } else if (++idle_tries <= kYieldsBeforeSleep) {
       std::this_thread::yield();
     } else {
       std::this_thread::sleep_for(kSleep);
     }
+    if (turns) turns->wait_if_over();
   }
 }
 

@@ -11,6 +11,7 @@
 #include "engine/attachment.h"
 #include "engine/chunk.h"
 #include "engine/kept_statements.h"
+#include "engine/turns.h"
 #include "storage/s3_config.h"
 
 namespace tarn::engine {
@@ -67,6 +68,9 @@ class Connection {
   static void run_again(Database& database, KeptStatements::Kept kept,
                         const std::function<void(Chunk)>& consume);
 
+  // Has later statements do so until their first rows are ready. `stop` ends a wait for a turn.
+  void take_turns(Rota rota, std::stop_token stop);
+
   // Stops the running statement, if there is one. Any thread may call it.
   void interrupt();
 
@@ -88,6 +92,8 @@ class Connection {
   Database& database_;
   std::mutex mutex_;  // for changing connection_, and for other threads
   ConnectionHandle connection_;
+  std::optional<Rota> rota_;
+  std::stop_token stop_;
 };
 
 }  // namespace tarn::engine

@@ -47,9 +47,12 @@ struct Ledger {
   LWLock* lock;
   std::atomic<uint64_t> shortages = 0;
 
-  // They follow it, by the number of their process.
+  // Both follow it, by the number of their process.
   [[nodiscard]] std::span<Account> accounts() {
     return {reinterpret_cast<Account*>(this + 1), static_cast<size_t>(MaxBackends)};
+  }
+  [[nodiscard]] std::span<engine::Seat> seats() {
+    return {reinterpret_cast<engine::Seat*>(accounts().data() + MaxBackends), accounts().size()};
   }
 };
 
@@ -68,7 +71,9 @@ class LedgerLock {
   LedgerLock& operator=(const LedgerLock&) = delete;
 };
 
-size_t ledger_bytes() { return sizeof(Ledger) + (MaxBackends * sizeof(Account)); }
+size_t ledger_bytes() {
+  return sizeof(Ledger) + (MaxBackends * (sizeof(Account) + sizeof(engine::Seat)));
+}
 Share ceiling() { return {settings::threads(), settings::memory_limit_bytes()}; }
 Share total() { return {settings::total_threads(), settings::total_memory_bytes()}; }
 
@@ -196,10 +201,15 @@ void request_ledger() {
     if (exists) return;
     new (ledger) Ledger{&GetNamedLWLockTranche(kLedgerName)->lock};
     std::ranges::uninitialized_value_construct(ledger->accounts());
+    std::ranges::uninitialized_value_construct(ledger->seats());
   });
 }
 
 Share full() { return engine::full_share(ceiling(), total()); }
+
+engine::Rota rota() {
+  return {ledger->seats(), &ledger->seats()[MyProcNumber], settings::total_threads()};
+}
 
 Share take() {
   Account& own = open_account();

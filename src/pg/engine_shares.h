@@ -5,6 +5,7 @@
 #include "pg/server.h"
 
 #include "engine/budget.h"
+#include "engine/turns.h"
 
 namespace tarn::pg::shares {
 
@@ -12,6 +13,9 @@ void request_ledger();
 
 // What this backend gets when it is alone.
 [[nodiscard]] engine::Share full();
+
+// In which the statements of all backends take turns on tarn.total_threads.
+[[nodiscard]] engine::Rota rota();
 
 // Waits for memory, but only for engines that run, and for at most tarn.share_timeout.
 [[nodiscard]] engine::Share take();
