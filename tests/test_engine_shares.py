@@ -144,6 +144,18 @@ def test_crowd_divides_threads_and_queues_for_memory(crowd):
     wait_until(lambda: second not in crowd.shares())
 
 
+def test_backend_that_met_a_crowd_leaves_memory_for_its_return(crowd):
+    small = "SET tarn.memory_limit = '64MB'; SET tarn.threads = 1"
+    others = [crowd.start(f"{small}; {ENDLESS}")[0] for _ in range(3)]
+    client = crowd.connect()
+    assert client.execute(TOTAL).rows == ANSWER
+    for pid in others:
+        crowd.observer.execute(f"SELECT pg_terminate_backend({pid})")
+    wait_until(lambda: crowd.shares().keys() == {client.pid})
+    assert crowd.open_cursor(client)[1] == 256
+    assert crowd.open_cursor(crowd.connect())[1] == 512
+
+
 def test_open_cursors_keep_memory_but_no_threads_and_nobody_waiting(crowd):
     assert [crowd.open_cursor(crowd.connect()) for _ in range(3)] == [(4, 512), (4, 512), (2, 256)]
     assert crowd.connect().execute(TOTAL).rows == ANSWER

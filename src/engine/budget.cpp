@@ -25,8 +25,8 @@ Share fair_share(Share ceiling, Share total, const Demand& others) {
   Share share{std::clamp(total.threads / competitors, 1, full.threads), full.memory_bytes};
 
   // By halves, since each change of an engine's limit empties its allocator's caches.
-  const int64_t room =
-      std::min(total.memory_bytes / (competitors + others.paused), free_bytes(total, others));
+  const int parts = std::max(competitors + others.paused, others.expected + 1);
+  const int64_t room = std::min(total.memory_bytes / parts, free_bytes(total, others));
   const int64_t least = std::max(full.memory_bytes / 4, kLeastWorkingBytes);
   while (share.memory_bytes > std::max(room, least)) {
     share.memory_bytes = std::max(share.memory_bytes / 2, least);
@@ -39,6 +39,12 @@ Share fair_share(Share ceiling, Share total, const Demand& others) {
 
 bool is_free(Share share, Share total, const Demand& others) {
   return share.memory_bytes <= free_bytes(total, others);
+}
+
+bool is_held_back_by_idle(Share ceiling, Share total, const Demand& others) {
+  Demand working = others;
+  working.idle_bytes = 0;
+  return !is_free(fair_share(ceiling, total, working), total, others);
 }
 
 int64_t idle_allowance(Share total, const Demand& others) {

@@ -22,6 +22,7 @@ struct Demand {
   int waiting = 0;
   int64_t busy_bytes = 0;  // granted to the running and the paused
   int64_t idle_bytes = 0;  // kept between statements
+  int expected = 0;        // as many competed a moment ago, and are likely to be back
 };
 
 // So little that it is not worth taking from an idle engine.
@@ -34,6 +35,9 @@ inline constexpr int64_t kLeastPoolBytes = int64_t{8} << 20U;
 [[nodiscard]] Share fair_share(Share ceiling, Share total, const Demand& others);
 
 [[nodiscard]] bool is_free(Share share, Share total, const Demand& others);
+
+// Whether an engine would get more, or get it sooner, if the idle ones gave up what they hold.
+[[nodiscard]] bool is_held_back_by_idle(Share ceiling, Share total, const Demand& others);
 
 // What an engine may keep between statements. Half of the budget stays for those that work.
 [[nodiscard]] int64_t idle_allowance(Share total, const Demand& others);

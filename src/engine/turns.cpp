@@ -16,10 +16,10 @@ using std::chrono::microseconds;
 using std::chrono::steady_clock;
 
 constexpr microseconds kWorkWithoutTurn = 5ms;
-constexpr microseconds kLongestTurn = 200ms;
+constexpr microseconds kLongestTurn = 400ms;
 constexpr microseconds kTimeToWake = 20ms;
 // Both are times the work done so far. A wait also grows with the statements for each core.
-constexpr int kTurnFactor = 3;
+constexpr int kTurnFactor = 7;
 constexpr int kWaitFactor = 4;
 
 static_assert(std::atomic<Seat::Time>::is_always_lock_free, "or processes could not share one");

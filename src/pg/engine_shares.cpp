@@ -20,7 +20,7 @@ using engine::Demand;
 using engine::Share;
 
 constexpr const char* kLedgerName = "tarn engine shares";
-// How long a share counts as running after its last use, and a crowd is remembered.
+// How long a share counts as running after its last use.
 constexpr std::chrono::milliseconds kLately(100);
 // Nobody announces that a share has paused, or that an idle engine has shrunk.
 constexpr long kMillisecondsBetweenLooks = 50;
@@ -126,16 +126,30 @@ Account& open_account() {
   return account;
 }
 
-// Among short queries the number that run changes all the time, and each change restarts threads.
-int steady_threads(int threads, Clock::time_point now) {
-  static int fewest = 0;
-  static Clock::time_point until;
-  if (threads <= fewest || now > until) {
-    fewest = threads;
-    until = now + kLately;
+// Keeps a value for a while after it was last reached.
+template <typename Beats>
+class Record {
+ public:
+  explicit constexpr Record(Clock::duration lifetime) : lifetime_(lifetime) {}
+
+  int with(int value, Clock::time_point now) {
+    if (!Beats{}(best_, value) || now > until_) {
+      best_ = value;
+      until_ = now + lifetime_;
+    }
+    return best_;
   }
-  return fewest;
-}
+
+ private:
+  Clock::duration lifetime_;
+  int best_ = 0;
+  Clock::time_point until_;
+};
+
+// The number that run changes all the time, and dashboards come in bursts. But each change of a
+// share restarts threads or empties the allocator's caches.
+constinit Record<std::less<>> fewest_threads(kLately);
+constinit Record<std::greater<>> most_competitors(std::chrono::seconds(10));
 
 // A statement can ask many times, as a scan does for each row group. It runs out of time once.
 bool has_waited_enough(Clock::duration waited) {
@@ -152,19 +166,18 @@ std::optional<Share> try_to_take(Account& own, Clock::time_point asked) {
   const Clock::time_point now = Clock::now();
   const bool is_overdue = has_waited_enough(now - asked);
   const LedgerLock lock;
-  const Demand others = demand_of_others(now);
+  Demand others = demand_of_others(now);
+  others.expected = most_competitors.with(others.running + others.waiting, now);
   Share share = engine::fair_share(most, budget, others);
   const bool is_free = engine::is_free(share, budget, others);
-  if (!is_free || share.memory_bytes < engine::full_share(most, budget).memory_bytes) {
-    ++ledger->shortages;
-  }
+  if (engine::is_held_back_by_idle(most, budget, others)) ++ledger->shortages;
   const bool has_turn = others.waiting == 0 || first_in_line() == &own;
   if (!is_overdue && !(has_turn && (is_free || others.running == 0))) {
     own.state = State::Waiting;
     own.waiting_since = asked;
     return std::nullopt;
   }
-  share.threads = steady_threads(share.threads, now);
+  share.threads = fewest_threads.with(share.threads, now);
   own.running_until = now + kLately;
   enter_state(State::Busy, share);
   return share;

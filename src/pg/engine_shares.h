@@ -33,7 +33,7 @@ class Running {
 };
 
 // Any thread may call these two, between give_back() and take(). The first tells whether some
-// backend has been short of memory in that time.
+// backend has been short of what idle engines hold in that time.
 [[nodiscard]] bool is_memory_wanted() noexcept;
 void keep_at_most(int64_t bytes) noexcept;
 

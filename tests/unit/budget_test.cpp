@@ -34,6 +34,20 @@ TEST(Budget, WhatIdleEnginesHoldIsNotFree) {
   EXPECT_EQ(idle_allowance(kTotal, {.idle_bytes = 5000 * kMegabyte}), kLeastPoolBytes);
 }
 
+TEST(Budget, MemoryIsLeftForThoseWhoAreExpected) {
+  EXPECT_EQ(fair_share(kCeiling, kTotal, {.expected = 7}), (Share{8, 1024 * kMegabyte}));
+}
+
+TEST(Budget, IdleEnginesAreAskedForMemoryOnlyIfThatHelps) {
+  const auto is_asked = [](int64_t idle_megabytes) {
+    return is_held_back_by_idle(
+        kCeiling, kTotal,
+        {.running = 4, .busy_bytes = 4096 * kMegabyte, .idle_bytes = idle_megabytes * kMegabyte});
+  };
+  EXPECT_FALSE(is_asked(3072)) << "an even part is free, though it is less than the ceiling";
+  EXPECT_TRUE(is_asked(3073));
+}
+
 TEST(Sizer, ChangesAnOpenInstanceAndEmptiesItsPoolForOthers) {
   const auto database = std::make_shared<Database>(
       Limits{.memory_bytes = 256 * kMegabyte, .threads = 2}, testing::TempDir() + "tarn-sizer");
