@@ -54,7 +54,7 @@ void stop_all_drivers() {
 
 void set_admission(Admission admission) { admit = admission; }
 
-std::shared_ptr<const Rota> ask_admission(const Database& database) {
+std::shared_ptr<void> ask_admission(const Database& database) {
   return admit != nullptr ? admit(database) : nullptr;
 }
 
@@ -73,19 +73,16 @@ Driver::Driver(std::shared_ptr<Database> database, Work work, bool may_be_abando
       state_(std::make_shared<State>(std::move(database))),
       may_be_abandoned_(may_be_abandoned) {
   progress_descriptor();  // so that it cannot fail on the thread
-  const auto rota = permit_ ? std::optional(*permit_) : std::nullopt;
   const BlockedSignals inherited_by_the_thread;
-  thread_ =
-      std::jthread([state = state_, rota, work = std::move(work)](const std::stop_token& stop) {
-        try {
-          if (rota) state->connection.take_turns(*rota, stop);
-          work(state->connection, stop);
-        } catch (...) {
-          state->failure = std::current_exception();
-        }
-        state->finished = true;
-        announce_progress();
-      });
+  thread_ = std::jthread([state = state_, work = std::move(work)](const std::stop_token& stop) {
+    try {
+      work(state->connection, stop);
+    } catch (...) {
+      state->failure = std::current_exception();
+    }
+    state->finished = true;
+    announce_progress();
+  });
   stoppers()[this] = [this] {
     thread_.request_stop();
     const auto deadline = std::chrono::steady_clock::now() + kPatience;

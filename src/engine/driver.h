@@ -23,9 +23,9 @@ void announce_progress();
 [[nodiscard]] bool has_abandoned_work();
 
 // Is asked before any work starts, and can wait or throw. What it returns must outlast the work.
-using Admission = std::shared_ptr<const Rota> (*)(const Database& database);
+using Admission = std::shared_ptr<void> (*)(const Database& database);
 void set_admission(Admission admission);
-[[nodiscard]] std::shared_ptr<const Rota> ask_admission(const Database& database);
+[[nodiscard]] std::shared_ptr<void> ask_admission(const Database& database);
 
 class Driver {
  public:
@@ -46,7 +46,7 @@ class Driver {
  private:
   struct State;
 
-  std::shared_ptr<const Rota> permit_;  // outlasts the work
+  std::shared_ptr<void> permit_;  // outlasts the work
   std::shared_ptr<State> state_;
   bool may_be_abandoned_;
   std::jthread thread_;

@@ -51,7 +51,7 @@ Stream::Stream(const std::shared_ptr<Database>& database, std::string sql, Sleep
   // it to a thread would take a good part of that time.
   constexpr std::chrono::milliseconds kBrief(5);
   if (auto kept = may_be_kept ? database->kept_statements().take(sql, kBrief) : std::nullopt) {
-    const auto permit = ask_admission(*database);
+    const std::shared_ptr<void> permit = ask_admission(*database);
     const BlockedSignals as_on_a_driver;
     Connection::run_again(*database, std::move(*kept),
                           [&](Chunk chunk) { queue_->add(std::move(chunk)); });

@@ -151,6 +151,7 @@ void Session::roll_back_savepoint(int level) {
 }
 
 void Session::commit() {
+  depth_ = 0;  // whatever comes of it, the transaction there is over
   // A serializable reader can still fail here.
   if (has_changes() || IsolationIsSerializable()) {
     require_connection();
@@ -159,7 +160,6 @@ void Session::commit() {
   } else {
     steer_or_disconnect("COMMIT");
   }
-  depth_ = 0;
 }
 
 void Session::end() {
@@ -217,8 +217,8 @@ void Session::on_file_error(const Error& error) {
     if (session.depth_ == 0) continue;
     session.steer_or_disconnect("");  // answered even in a failed transaction
     if (session.connection_) continue;
-    throw Unreachable(
-        fmt("The connection was lost, and with it the hold on the files: {}.", error.what()));
+    throw Unreachable(fmt("The connection was lost, and with it the hold on the files: {}.{}{}",
+                          error.what(), error.detail().empty() ? "" : "\n", error.detail()));
   }
 }
 

@@ -48,22 +48,20 @@ class Permit {
   Permit& operator=(const Permit&) = delete;
 
   [[nodiscard]] engine::Share share() const { return share_; }
-  [[nodiscard]] const engine::Rota& rota() const { return rota_; }
 
  private:
   engine::Share share_;
-  engine::Rota rota_ = shares::rota();
 };
 
-std::shared_ptr<const engine::Rota> admit_driver(const engine::Database& database) {
+std::shared_ptr<void> admit_driver(const engine::Database& database) {
   static std::weak_ptr<Permit> latest;
-  std::shared_ptr<Permit> permit = latest.lock();
-  if (!permit) {
-    latest = permit = std::make_shared<Permit>();
-    if (current_engine && current_engine->database().get() == &database)
-      current_engine->resize(permit->share());
+  if (auto permit = latest.lock()) return permit;
+  auto permit = std::make_shared<Permit>();
+  latest = permit;
+  if (current_engine && current_engine->database().get() == &database) {
+    current_engine->resize(permit->share());
   }
-  return {permit, &permit->rota()};
+  return permit;
 }
 
 void close_engine(int /*status*/, Datum /*unused*/) {

@@ -95,7 +95,6 @@ def test_a_file_that_went_with_its_load_is_a_lost_connection(shared):
     other.execute("SELECT pg_advisory_lock(1)")
     with blocked(shared.node, PAUSED_LOAD, other) as load:
         shared.cut_connections()
-        wait_until(lambda: not shared.store.stored_files())
         other.execute("SELECT pg_advisory_unlock(1)")
     assert load.result().sqlstate == UNREACHABLE
     assert (shared.store.stored_files(), count(shared.node)) == (set(), 0)
@@ -111,6 +110,16 @@ def test_a_missing_file_is_not_blamed_on_a_living_connection(shared):
         shared.node.execute("ROLLBACK TO s")
     shared.node.execute(f"{LOAD}; COMMIT")
     assert count(shared.catalog) == 2
+
+
+def test_a_file_error_at_the_remote_commit_is_passed_on(shared):
+    load_and_publish = f"{LOAD}; {call('publish_iceberg', 't')}"
+    shared.node.execute(load_and_publish)
+    (folder,) = {path.parent for path in shared.store.place.root.rglob("*.metadata.json")}
+    shared.node.execute(f"BEGIN; {load_and_publish}")
+    folder.rename(folder.with_name("moved"))
+    folder.touch()
+    assert_fails(shared.node, "COMMIT", "58P01")
 
 
 def test_cleanup_spares_the_files_of_a_running_load(shared):
@@ -286,20 +295,23 @@ def test_two_nodes_load_and_query_at_once_while_the_server_restarts(shared, seco
 
         wait_until(is_done)
 
+    # Not until a worker fails: both can be in COMMIT, waiting to ask how that ended.
+    def while_down():
+        assert_fails(shared.connect(), batches, UNREACHABLE)
+
     with ThreadPoolExecutor(2) as pool:
         workers = [pool.submit(work, *each) for each in zip(nodes, acknowledged, strict=True)]
         try:
             tend_until_both_have_loaded_more()
             assert failures == []
-            # Not until a worker fails: both can be in COMMIT, waiting to ask how that ended.
-            shared.restart_catalog_server(how, lambda: attempt(shared.connect(), batches))
+            shared.restart_catalog_server(how, while_down)
             tend_until_both_have_loaded_more()
         finally:
             stopping.set()
         for worker in workers:
             worker.result()
 
-    assert {failure.sqlstate for failure in failures} == {UNREACHABLE}
+    assert {failure.sqlstate for failure in failures} <= {UNREACHABLE}
     expected = Counter((batch, *whole) for own in acknowledged for batch in own)
     for client in (*nodes, shared.catalog):
         assert Counter(client.execute(batches).rows) == expected
