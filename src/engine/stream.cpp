@@ -45,12 +45,13 @@ class Stream::Queue {
 };
 
 Stream::Stream(const std::shared_ptr<Database>& database, std::string sql, Sleep sleep,
-               bool may_be_kept)
+               const StreamOptions& options)
     : sleep_(sleep), queue_(std::make_shared<Queue>(database)) {
   // The same statement on the same files is as brief again, so interrupts can wait for it. Handing
   // it to a thread would take a good part of that time.
   constexpr std::chrono::milliseconds kBrief(5);
-  if (auto kept = may_be_kept ? database->kept_statements().take(sql, kBrief) : std::nullopt) {
+  if (auto kept =
+          options.may_be_kept ? database->kept_statements().take(sql, kBrief) : std::nullopt) {
     const std::shared_ptr<void> permit = ask_admission(*database);
     const BlockedSignals as_on_a_driver;
     Connection::run_again(*database, std::move(*kept),
@@ -59,9 +60,10 @@ Stream::Stream(const std::shared_ptr<Database>& database, std::string sql, Sleep
   }
   driver_.emplace(
       database,
-      [queue = queue_, sql = std::move(sql), may_be_kept](Connection& connection,
-                                                          const std::stop_token& stop) {
-        const auto run = may_be_kept ? &Connection::run_and_keep : &Connection::run;
+      [queue = queue_, sql = std::move(sql), options](Connection& connection,
+                                                      const std::stop_token& stop) {
+        if (options.rota) connection.take_turns(*options.rota, stop);
+        const auto run = options.may_be_kept ? &Connection::run_and_keep : &Connection::run;
         (connection.*run)(sql, [&](Chunk chunk) { queue->offer(std::move(chunk), stop); });
       },
       true);

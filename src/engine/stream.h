@@ -9,11 +9,15 @@
 
 namespace tarn::engine {
 
+struct StreamOptions {
+  bool may_be_kept = false;  // see Connection::run_and_keep
+  std::optional<Rota> rota;  // in which it takes turns; not for work that a commit waits for
+};
+
 class Stream {
  public:
-  // See Connection::run_and_keep for one that `may_be_kept`.
   Stream(const std::shared_ptr<Database>& database, std::string sql, Sleep sleep,
-         bool may_be_kept = false);
+         const StreamOptions& options = {});
 
   // Nothing after the last chunk. Throws EngineError.
   [[nodiscard]] std::optional<Chunk> next();

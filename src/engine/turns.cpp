@@ -30,19 +30,18 @@ void wake(Seat& seat) {
   syscall(SYS_futex, &seat.calls, FUTEX_WAKE, INT32_MAX);
 }
 
-void sleep_while_waiting(Seat& seat) {
-  for (;;) {
-    const uint32_t calls = seat.calls;
-    const std::chrono::nanoseconds left = seat.wait_ends.load() - steady_clock::now();
-    if (left <= 0s) return;
-    const timespec timeout{left / 1s, (left % 1s).count()};
-    syscall(SYS_futex, &seat.calls, FUTEX_WAIT, calls, &timeout);
-  }
+// Not at all if the seat has had more than so many calls.
+void sleep_until_called(Seat& seat, uint32_t calls, Seat::Time latest) {
+  const std::chrono::nanoseconds left = latest - steady_clock::now();
+  if (left <= 0s) return;
+  const timespec timeout{left / 1s, (left % 1s).count()};
+  syscall(SYS_futex, &seat.calls, FUTEX_WAIT, calls, &timeout);
 }
 
 struct Crowd {
   int running = 0;
   int waiting = 0;
+  Seat::Time first_turn_ends = Seat::Time::max();
   Seat* next = nullptr;  // whose wait ends first
   Seat::Time next_wait_ends = Seat::Time::max();
 };
@@ -50,7 +49,10 @@ struct Crowd {
 Crowd crowd_at(const Rota& rota, Seat::Time now) {
   Crowd crowd;
   for (Seat& seat : rota.seats) {
-    if (seat.turn_ends.load() > now) ++crowd.running;
+    if (const Seat::Time turn_ends = seat.turn_ends; turn_ends > now) {
+      ++crowd.running;
+      crowd.first_turn_ends = std::min(crowd.first_turn_ends, turn_ends);
+    }
     const Seat::Time wait_ends = seat.wait_ends;
     if (wait_ends <= now) continue;
     ++crowd.waiting;
@@ -62,11 +64,12 @@ Crowd crowd_at(const Rota& rota, Seat::Time now) {
   return crowd;
 }
 
-void hand_out_free_cores(const Rota& rota) {
+// Returns when the next core falls free, even if its statement is stuck and tells nobody.
+Seat::Time hand_out_free_cores(const Rota& rota) {
   for (;;) {
     const Seat::Time now = steady_clock::now();
     Crowd crowd = crowd_at(rota, now);
-    if (crowd.running >= rota.cores || crowd.next == nullptr) return;
+    if (crowd.running >= rota.cores || crowd.next == nullptr) return crowd.first_turn_ends;
     if (!crowd.next->wait_ends.compare_exchange_strong(crowd.next_wait_ends, {})) continue;
     crowd.next->turn_ends = now + kTimeToWake;
     wake(*crowd.next);
@@ -80,12 +83,15 @@ void await_turn(const Rota& rota, microseconds work_done, const std::stop_token&
   const Crowd others = crowd_at(rota, now);
   own.wait_ends = now + (kWaitFactor * std::min(work_done, kLongestTurn) *
                          (others.running + others.waiting + 1) / rota.cores);
-  hand_out_free_cores(rota);
-  const std::stop_callback end_wait(stop, [&] {
-    own.wait_ends = Seat::Time{};
-    wake(own);
-  });
-  sleep_while_waiting(own);
+  const std::stop_callback on_stop(stop, [&] { wake(own); });
+  for (;;) {
+    const uint32_t calls = own.calls;
+    const Seat::Time core_falls_free = hand_out_free_cores(rota);
+    const Seat::Time wait_ends = own.wait_ends;
+    if (wait_ends <= steady_clock::now() || stop.stop_requested()) break;
+    sleep_until_called(own, calls, std::min(wait_ends, core_falls_free));
+  }
+  own.wait_ends = Seat::Time{};
 }
 
 }  // namespace

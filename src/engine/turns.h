@@ -5,7 +5,7 @@
 // work done. So does the wait for it, which lets short statements go first.
 //
 // Every turn and every wait ends by itself at a set time. So there is no lock, and nothing to clean
-// up after a process: a race or a stuck statement only lets one too many run for a while.
+// up after a process. A race lets one too many run, and a stuck statement one too few, for a turn.
 #pragma once
 
 #include <atomic>

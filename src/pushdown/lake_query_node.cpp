@@ -6,6 +6,7 @@ extern "C" {
 
 #include "convert/numeric.h"
 #include "pg/engine_host.h"
+#include "pg/engine_shares.h"
 #include "pg/nodes.h"
 #include "pushdown/catalog_answers.h"
 #include "pushdown/constants.h"
@@ -202,8 +203,9 @@ class LakeQuery final : public ScanNode {
     const bool reads_no_file =
         file_counts_.read - before.read == file_counts_.cached - before.cached;
     std::ranges::for_each(running_->sources | std::views::values, &TableSource::check_files);
-    running_->stream = std::make_unique<engine::Stream>(pg::engine_database(), std::move(sql),
-                                                        pg::sleep_until_readable, reads_no_file);
+    running_->stream = std::make_unique<engine::Stream>(
+        pg::engine_database(), std::move(sql), pg::sleep_until_readable,
+        engine::StreamOptions{.may_be_kept = reads_no_file, .rota = pg::shares::rota()});
   }
 
   // Stores the answer, if the first files in its order have all of it.

@@ -88,7 +88,13 @@ TEST_F(OneCore, AStatementThatEndsCallsTheOneWhoseWaitEndsFirst) {
   EXPECT_GT(seats_[0].calls, 0U);
 }
 
-TEST_F(OneCore, AStuckStatementHoldsNobodyForLong) {
+TEST_F(OneCore, ATurnThatRunsOutUnnoticedIsHandedOn) {
+  seats_.back().turn_ends = std::chrono::steady_clock::now() + 100ms;
+  const std::jthread statement = start_endless(0);
+  EXPECT_TRUE(comes_true([&] { return seats_[0].calls > 0; }));
+}
+
+TEST_F(OneCore, AWaitEndsEvenIfNoCoreFallsFree) {
   send_the_others_away();
   seats_.back().turn_ends = Seat::Time::max();
   const std::jthread statement = start_endless(0);
