@@ -68,7 +68,7 @@ class Connection {
   static void run_again(Database& database, KeptStatements::Kept kept,
                         const std::function<void(Chunk)>& consume);
 
-  // Has later statements do so until their first rows are ready. `stop` ends a wait for a turn.
+  // Later statements take them until their first rows are ready. `stop` ends a wait for one.
   void take_turns(Rota rota, std::stop_token stop);
 
   // Stops the running statement, if there is one. Any thread may call it.
