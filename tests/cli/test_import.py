@@ -85,7 +85,9 @@ def test_a_failure_in_the_last_file_undoes_the_first(desk):
 def test_ctrl_c_leaves_no_row_and_no_file(desk):
     name = desk.create("(n int CHECK (n > 0 OR pg_advisory_xact_lock(8) IS NOT NULL)) USING lake")
     files = [desk.save("a.csv", "n\n" + "1\n" * 5000), desk.save("b.csv", "n\n0\n")]
-    command = desk.command("import", *files, "--rejects=bad.csv", name)
+    # A shell's background job, which the tests can be, passes the signal on as ignored.
+    command = ["env", "--default-signal=INT"]
+    command += desk.command("import", *files, "--rejects=bad.csv", name)
     desk.sql.execute("SELECT pg_advisory_lock(8)")
     with subprocess.Popen(command, cwd=desk.folder, env=client_environment()) as process:
         while not desk.sql.rows("SELECT 1 FROM pg_locks WHERE objid = 8 AND NOT granted"):
