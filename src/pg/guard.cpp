@@ -57,19 +57,14 @@ ErrorData* describe(std::string_view state, const char* message, const char* det
   return take_current_error(caller);
 }
 
-[[noreturn]] void rethrow_or_throw_cause() {
-  const auto look_into = [](const Error& error) {
+ErrorData* describe_it_or_its_cause(const Error& error) {
+  try {
     if (throw_cause_of_file_error != nullptr && error.is_about_a_file())
       throw_cause_of_file_error(error);
-    return error;
-  };
-  try {
-    throw;
-  } catch (const Error& error) {
-    throw look_into(error);
-  } catch (const std::filesystem::filesystem_error& error) {
-    throw look_into({sqlstate::kIoError, error.what()});
+  } catch (...) {
+    return detail::describe_current_exception();
   }
+  return describe(error.sqlstate(), error.what(), error.detail().c_str(), error.hint().c_str());
 }
 
 }  // namespace
@@ -92,14 +87,19 @@ void detail::release(Thunk thunk, void* body) noexcept {
 ErrorData* detail::describe_current_exception() noexcept {
   server_error_in_flight = false;
   try {
-    rethrow_or_throw_cause();
+    throw;
   } catch (const ServerError& error) {
-    server_error_in_flight = false;  // looking for a cause takes interrupts
     return error.data;
   } catch (const Error& error) {
-    return describe(error.sqlstate(), error.what(), error.detail().c_str(), error.hint().c_str());
+    return describe_it_or_its_cause(error);
   } catch (const std::bad_alloc&) {
     return nullptr;
+  } catch (const std::filesystem::filesystem_error& error) {
+    try {
+      return describe_it_or_its_cause({sqlstate::kIoError, error.what()});
+    } catch (const std::bad_alloc&) {
+      return nullptr;
+    }
   } catch (const std::exception& error) {
     return describe(sqlstate::kInternalError, error.what());
   } catch (...) {
