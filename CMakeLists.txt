@@ -45,7 +45,7 @@ function(sources_in variable)
 endfunction()
 
 # The lower layers are built without PostgreSQL's include path, so they cannot come to need it.
-sources_in(core_sources base model storage engine sqlgen outside iceberg)
+sources_in(core_sources base model storage engine sqlgen direct outside iceberg)
 add_library(tarn_core STATIC ${core_sources})
 target_include_directories(tarn_core PUBLIC src)
 target_link_libraries(tarn_core PUBLIC duckdb::duckdb Threads::Threads

@@ -17,8 +17,9 @@ SUMS = "SELECT n, sum(id) FROM t GROUP BY n"
 
 @pytest.fixture
 def twin(twin):
-    """Its table t has four files."""
+    """Its table t has four files, and the engine runs its queries."""
     twin.use_layout("one file")
+    twin.lake.set("tarn.direct_rows", 0)
     twin.execute("CREATE TABLE t (id int, n int)")
     twin.execute(*(insert(first, first + 99) for first in range(0, 400, 100)))
     return twin

@@ -17,6 +17,7 @@ def twin(module_twin):
     )
     for table in ("t", "u", "long"):
         prewarm(module_twin.lake, table)
+    module_twin.lake.set("tarn.direct_rows", 0)
     module_twin.lake.report_plans()
     return module_twin
 

@@ -51,6 +51,12 @@ class Plan:
         return sum(self._collect("Files Pruned"))
 
     @property
+    def direct_rows(self) -> int | None:
+        """The rows that queries read without the engine, if any ran so."""
+        counts: list[int] = self._collect("Direct Rows")
+        return sum(counts) if counts else None
+
+    @property
     def pushed(self) -> set[str]:
         """The operations that the engine did; without ANALYZE, those it is meant to do."""
         return {

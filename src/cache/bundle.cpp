@@ -69,8 +69,9 @@ bool Bundle::serves(const DataFile& file, std::span<const Field> fields) const {
 }
 
 bool Bundle::is_intact() const try {
-  const storage::LocalFile file(path(), O_RDONLY | O_NONBLOCK);
   const storage::Digest& written = manifest_.digest;
+  if (pg::is_known_intact(path(), written.bytes, written.crc32)) return true;
+  const storage::LocalFile file(path(), O_RDONLY | O_NONBLOCK);
   return file.status().st_size == written.bytes &&
          pg::checksum_of(file, written.crc32) == written.crc32;
 } catch (const Error&) {

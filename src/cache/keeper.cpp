@@ -10,6 +10,7 @@ extern "C" {
 #include <utils/wait_event.h>
 }
 
+#include "cache/zones.h"
 #include "engine/attachment.h"
 #include "pg/checksums.h"
 #include "pg/engine_host.h"
@@ -65,7 +66,7 @@ std::string lock_path() {
 }
 
 void write_bundle(const std::string& path, std::span<const std::vector<const DataFile*>> runs,
-                  std::span<const Field> fields) {
+                  std::span<const Field> fields, const Manifest& manifest) {
   const std::shared_ptr<engine::Database> database = pg::engine_database();
   const auto rows_in = [](auto&& files) {
     return std::ranges::fold_left(files | std::views::transform(&DataFile::rows), 0L, std::plus());
@@ -84,6 +85,7 @@ void write_bundle(const std::string& path, std::span<const std::vector<const Dat
             columns, first, sqlgen::read_files(files, fields, rows_in(files))));
     first += files.size();
   }
+  run(zones_statement(draft.name(), manifest.columns));
   run("CHECKPOINT " + draft.name());
 }
 
@@ -145,7 +147,7 @@ std::shared_ptr<const Bundle> Keeper::add(Oid table,
     storage::remove_path(draft + ".wal");
   };
   try {
-    write_bundle(draft, runs, fields);
+    write_bundle(draft, runs, fields, manifest);
     manifest.digest = storage::LocalStore().digest_of(draft, pg::check_for_interrupts);
   } catch (...) {
     discard();

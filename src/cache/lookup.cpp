@@ -8,6 +8,17 @@
 namespace tarn::cache {
 namespace {
 
+// Marking writes to the file system, which counts in a run of short queries.
+void mark_unless_just_marked(const std::shared_ptr<const Bundle>& bundle) {
+  static std::weak_ptr<const Bundle> latest;
+  static std::chrono::steady_clock::time_point marked_at;
+  const auto now = std::chrono::steady_clock::now();
+  if (latest.lock() == bundle && now - marked_at < std::chrono::milliseconds(10)) return;
+  bundle->mark_used();
+  latest = bundle;
+  marked_at = now;
+}
+
 std::shared_ptr<const OpenBundle> open_bundle(const std::shared_ptr<const Bundle>& bundle) try {
   if (!bundle->is_intact()) {
     bundle->remove();
@@ -16,7 +27,7 @@ std::shared_ptr<const OpenBundle> open_bundle(const std::shared_ptr<const Bundle
   OpenBundle opened{bundle, pg::engine_database()};
   opened.attachment = opened.database->attachments().open(bundle->path());
   if (!opened.attachment) return nullptr;
-  bundle->mark_used();
+  mark_unless_just_marked(bundle);
   return std::make_shared<const OpenBundle>(std::move(opened));
 } catch (const engine::EngineError&) {
   return nullptr;

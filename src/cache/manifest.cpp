@@ -13,7 +13,7 @@ namespace {
 std::string seal_of(std::string_view body) {
   storage::Digest digest;
   digest.add(body);
-  return fmt("tarn bundle 1, DuckDB {}, CRC-32 {}\n", duckdb_library_version(), digest.crc32);
+  return fmt("tarn bundle 2, DuckDB {}, CRC-32 {}\n", duckdb_library_version(), digest.crc32);
 }
 
 }  // namespace

@@ -94,11 +94,17 @@ ColumnLabel parse_column_label(const char* label) {
   return parsed;
 }
 
+bool has_empty_indexes(Oid table) {
+  const ObjectAddress object{RelationRelationId, table, 0};
+  return parse_table_label(pg::call(GetSecurityLabel, &object, kLabelProvider)).has_empty_indexes;
+}
+
+bool is_always_filled(Relation index) {
+  return index->rd_index->indisunique || index->rd_index->indisexclusion;
+}
+
 bool is_kept_empty(Relation index) {
-  const FormData_pg_index& form = *index->rd_index;
-  if (form.indisunique || form.indisexclusion) return false;
-  const ObjectAddress table{RelationRelationId, form.indrelid, 0};
-  return parse_table_label(pg::call(GetSecurityLabel, &table, kLabelProvider)).has_empty_indexes;
+  return !is_always_filled(index) && has_empty_indexes(index->rd_index->indrelid);
 }
 
 Placement placement_of(Oid table) {

@@ -48,6 +48,9 @@ void forget_placement(Oid table);
 [[nodiscard]] Placement parse_table_label(const char* label);
 [[nodiscard]] ColumnLabel parse_column_label(const char* label);
 
+// An index is kept empty if its table says so, unless a constraint needs it.
+[[nodiscard]] bool has_empty_indexes(Oid table);
+[[nodiscard]] bool is_always_filled(Relation index);
 [[nodiscard]] bool is_kept_empty(Relation index);
 
 void mark_view(Oid view, bool is_marked);

@@ -6,6 +6,7 @@
 
 #include "engine/chunk.h"
 #include "engine/scalar_function.h"
+#include "model/time_grid.h"
 
 namespace tarn::engine {
 namespace {
@@ -14,30 +15,19 @@ void time_bucket(duckdb_function_info info, duckdb_data_chunk input, duckdb_vect
   const size_t rows = duckdb_data_chunk_get_size(input);
   if (rows == 0) return;
   const Vector times(duckdb_data_chunk_get_vector(input, 0));
-  const std::string_view bytes = Vector(duckdb_data_chunk_get_vector(input, 1)).string(0);
-  const auto grid = load<TimeGrid>(bytes.begin());
-  std::vector<ZonePeriod> zone((bytes.size() - sizeof grid) / sizeof(ZonePeriod));
-  for (size_t i = 0; i < zone.size(); ++i)
-    zone[i] = load<ZonePeriod>(bytes.begin() + sizeof grid, i);
-  const auto epoch = Vector(duckdb_data_chunk_get_vector(input, 2)).at<int64_t>(0);
+  Buckets buckets =
+      Buckets::from_bytes(Vector(duckdb_data_chunk_get_vector(input, 1)).string(0),
+                          Vector(duckdb_data_chunk_get_vector(input, 2)).at<int64_t>(0));
   auto* results = static_cast<int64_t*>(duckdb_vector_get_data(output));
-  // Times mostly come in order, and then share the bucket of the one before.
-  Run known;
   for (size_t row = 0; row < rows; ++row) {
     if (times.is_null(row)) {
       set_null(output, row);
-      continue;
+    } else if (buckets.go_to(times.at<int64_t>(row))) {
+      results[row] = buckets.start();
+    } else {
+      duckdb_scalar_function_set_error(info, "a bucket is out of range");
+      return;
     }
-    const auto time = times.at<int64_t>(row) - epoch;
-    if (!known.contains(time)) {
-      const std::optional<int64_t> start = floor_in_zone(grid, zone, time);
-      if (!start) {
-        duckdb_scalar_function_set_error(info, "a bucket is out of range");
-        return;
-      }
-      known = {*start, zone.size() == 1 && grid.months == 0 ? grid.width : time - *start + 1};
-    }
-    results[row] = known.first + epoch;
   }
 }
 
@@ -71,12 +61,6 @@ void percentile(duckdb_function_info /*info*/, duckdb_data_chunk input, duckdb_v
 }
 
 }  // namespace
-
-std::string grid_bytes(const TimeGrid& grid, std::span<const ZonePeriod> zone) {
-  std::string bytes(bytes_of(grid));
-  for (const ZonePeriod& period : zone) bytes += bytes_of(period);
-  return bytes;
-}
 
 void register_series_functions(duckdb_connection connection) {
   define_function(connection, "tarn_bucket",

@@ -1,20 +1,14 @@
 // What time series need of the engine.
 //
 //   tarn_bucket(timestamp, grid, epoch)  floor_in_zone(), where `grid` is a constant from
-//                                        grid_bytes(), whose times count from `epoch`
+//                                        Buckets::to_bytes(), whose times count from `epoch`
 //   tarn_bucket_tz(…)                    the same for a timestamptz
 //   tarn_percentile(list, fraction)      PostgreSQL's percentile_cont of a list of doubles
 #pragma once
 
 #include <duckdb.h>
 
-#include <string>
-
-#include "model/time_grid.h"
-
 namespace tarn::engine {
-
-[[nodiscard]] std::string grid_bytes(const TimeGrid& grid, std::span<const ZonePeriod> zone);
 
 void register_series_functions(duckdb_connection connection);
 

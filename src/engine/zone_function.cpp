@@ -1,6 +1,5 @@
 #include "engine/zone_function.h"
 
-#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -14,18 +13,13 @@ void zone_offset(duckdb_function_info /*info*/, duckdb_data_chunk input, duckdb_
   const size_t rows = duckdb_data_chunk_get_size(input);
   if (rows == 0) return;
   const Vector times = argument_of(input, 0);
-  const Vector tables = argument_of(input, 1);
-  std::vector<ZonePeriod> periods(tables.string(0).size() / sizeof(ZonePeriod));
-  for (size_t i = 0; i < periods.size(); ++i)
-    periods[i] = load<ZonePeriod>(tables.string(0).begin(), i);
+  const std::vector<ZonePeriod> periods = periods_from_bytes(argument_of(input, 1).string(0));
   auto* results = static_cast<int64_t*>(duckdb_vector_get_data(output));
   for (size_t row = 0; row < rows; ++row) {
     if (times.is_null(row)) {
       set_null(output, row);
     } else {
-      const auto next = std::ranges::upper_bound(periods.begin() + 1, periods.end(),
-                                                 times.at<int64_t>(row), {}, &ZonePeriod::start);
-      results[row] = (next - 1)->offset;
+      results[row] = period_at(periods, times.at<int64_t>(row))->offset;
     }
   }
 }

@@ -31,6 +31,9 @@ struct ColumnStats {
 
   bool operator==(const ColumnStats&) const = default;
 
+  // What rules nothing out.
+  [[nodiscard]] static ColumnStats unknown() { return {.rows = 2, .nulls = 1, .has_nan = true}; }
+
   [[nodiscard]] bool has_values() const { return rows > nulls; }
   void merge(const ColumnStats& other);
 };

@@ -1,10 +1,10 @@
 #include "model/condition.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 namespace tarn {
-namespace {
 
 bool may_compare(const ColumnStats& stats, Comparison comparison, const Scalar& value) {
   if (!stats.has_values()) return false;
@@ -31,7 +31,11 @@ bool may_compare(const ColumnStats& stats, Comparison comparison, const Scalar& 
   std::unreachable();
 }
 
-}  // namespace
+Comparison opposite(Comparison comparison) {
+  using enum Comparison;
+  constexpr std::array kOpposites{GreaterOrEqual, Greater, NotEqual, Less, LessOrEqual, Equal};
+  return kOpposites[std::to_underlying(comparison)];
+}
 
 Comparison mirrored(Comparison comparison) {
   switch (comparison) {

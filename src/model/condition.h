@@ -17,6 +17,12 @@ enum class Comparison : uint8_t { Less, LessOrEqual, Equal, GreaterOrEqual, Grea
 // The comparison that holds with its operands swapped.
 [[nodiscard]] Comparison mirrored(Comparison comparison);
 
+// The comparison that holds of two values exactly where this one does not.
+[[nodiscard]] Comparison opposite(Comparison comparison);
+
+[[nodiscard]] bool may_compare(const ColumnStats& stats, Comparison comparison,
+                               const Scalar& value);
+
 // Something that every row of interest satisfies.
 struct Condition {
   enum class Test : uint8_t { Compare, IsNull, IsNotNull, All, Any };

@@ -58,10 +58,26 @@ std::optional<int64_t> TimeGrid::floor(int64_t clock) const {
       .and_then([&](int64_t start) { return narrow(Int128{start} + shift); });
 }
 
+std::span<const ZonePeriod>::iterator period_at(std::span<const ZonePeriod> zone, int64_t instant) {
+  return std::ranges::upper_bound(zone.subspan(1), instant, {}, &ZonePeriod::start) - 1;
+}
+
+std::string periods_to_bytes(std::span<const ZonePeriod> zone) {
+  std::string bytes;
+  for (const ZonePeriod& period : zone) bytes += bytes_of(period);
+  return bytes;
+}
+
+std::vector<ZonePeriod> periods_from_bytes(std::string_view bytes) {
+  std::vector<ZonePeriod> zone(bytes.size() / sizeof(ZonePeriod));
+  for (size_t i = 0; i < zone.size(); ++i) zone[i] = load<ZonePeriod>(bytes.begin(), i);
+  return zone;
+}
+
 std::optional<int64_t> floor_in_zone(const TimeGrid& grid, std::span<const ZonePeriod> zone,
                                      int64_t instant) {
   const bool counts_twice = grid.months == 0 && grid.width < kMicrosPerDay;
-  auto period = std::ranges::upper_bound(zone.subspan(1), instant, {}, &ZonePeriod::start) - 1;
+  auto period = period_at(zone, instant);
   for (;; instant = (period--)->start - 1) {
     const std::optional<int64_t> point = grid.floor(instant + period->offset);
     if (!point) return point;
@@ -71,6 +87,27 @@ std::optional<int64_t> floor_in_zone(const TimeGrid& grid, std::span<const ZoneP
     if (shown_at >= period->start && (counts_twice || !was_shown_before)) return narrow(shown_at);
     if (shown_at < period->start && !was_shown_before) return period->start;
   }
+}
+
+std::string Buckets::to_bytes(const TimeGrid& grid, std::span<const ZonePeriod> zone) {
+  return std::string(bytes_of(grid)) + periods_to_bytes(zone);
+}
+
+Buckets Buckets::from_bytes(std::string_view bytes, int64_t epoch) {
+  return {load<TimeGrid>(bytes.begin()), epoch, periods_from_bytes(bytes.substr(sizeof(TimeGrid)))};
+}
+
+bool Buckets::find(int64_t time) {
+  const bool is_even = zone_.size() == 1 && grid_.months == 0;
+  if (is_even && Run{known_.end(), known_.count}.contains(time)) {
+    known_.first = known_.end();
+    return true;
+  }
+  const std::optional<int64_t> start = floor_in_zone(grid_, zone_, time - epoch_);
+  if (!start) return false;
+  const int64_t first = *start + epoch_;
+  known_ = {first, is_even ? grid_.width : time - first + 1};
+  return true;
 }
 
 }  // namespace tarn

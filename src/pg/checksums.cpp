@@ -25,8 +25,7 @@ std::atomic<uint64_t>& verdict_for(uint64_t fingerprint) {
   return (*verdicts)[fingerprint % verdicts->size()];
 }
 
-uint64_t fingerprint_of(const storage::LocalFile& file, uint32_t crc32) {
-  const struct stat status = file.status();
+uint64_t fingerprint_of(const struct stat& status, uint32_t crc32) {
   const std::array<int64_t, 6> facts{static_cast<int64_t>(status.st_dev),
                                      static_cast<int64_t>(status.st_ino),
                                      status.st_size,
@@ -39,7 +38,7 @@ uint64_t fingerprint_of(const storage::LocalFile& file, uint32_t crc32) {
 }  // namespace
 
 uint32_t checksum_of(const storage::LocalFile& file, uint32_t expected) {
-  const uint64_t fingerprint = fingerprint_of(file, expected);
+  const uint64_t fingerprint = fingerprint_of(file.status(), expected);
   if (verdict_for(fingerprint) == fingerprint) return expected;
   storage::Digest found;
   file.read([&](std::string_view bytes) {
@@ -50,8 +49,15 @@ uint32_t checksum_of(const storage::LocalFile& file, uint32_t expected) {
   return found.crc32;
 }
 
+bool is_known_intact(const std::string& path, int64_t bytes, uint32_t crc32) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0 || status.st_size != bytes) return false;
+  const uint64_t fingerprint = fingerprint_of(status, crc32);
+  return verdict_for(fingerprint) == fingerprint;
+}
+
 void trust_checksum(const storage::LocalFile& file, uint32_t crc32) {
-  const uint64_t fingerprint = fingerprint_of(file, crc32);
+  const uint64_t fingerprint = fingerprint_of(file.status(), crc32);
   verdict_for(fingerprint) = fingerprint;
 }
 

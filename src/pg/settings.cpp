@@ -25,6 +25,7 @@ constexpr std::array<config_enum_entry, 4> kPushdownLevels{{
 
 int pushdown_level;
 int inline_row_count;
+int direct_row_count;
 int write_buffer_kilobytes;
 int memory_limit_kilobytes;
 int thread_count;
@@ -128,6 +129,7 @@ void define_budget_settings() {
 
 Pushdown pushdown() { return static_cast<Pushdown>(pushdown_level); }
 int64_t inline_rows() { return inline_row_count; }
+int64_t direct_rows() { return direct_row_count; }
 size_t write_buffer_bytes() { return static_cast<size_t>(write_buffer_kilobytes) * 1024; }
 int64_t memory_limit_bytes() { return int64_t{memory_limit_kilobytes} * 1024; }
 
@@ -174,6 +176,10 @@ void define() {
       "tarn.inline_rows", "Sets the number of rows below which a write makes no file.",
       "Smaller writes are kept in the catalog. 0 sends every write to a file.", &inline_row_count,
       1000, 0, 1'000'000, PGC_USERSET, 0, nullptr, nullptr, nullptr);
+  DefineCustomIntVariable("tarn.direct_rows",
+                          "Sets the most rows that a query may read to run without the engine.",
+                          "0 sends every pushed query to the engine.", &direct_row_count, 65'536, 0,
+                          250'000, PGC_USERSET, GUC_EXPLAIN, nullptr, nullptr, nullptr);
   DefineCustomIntVariable(
       "tarn.write_buffer", "Sets the memory for rows that wait to be written to a file.",
       "A second buffer of this size is being written meanwhile.", &write_buffer_kilobytes,

@@ -4,28 +4,20 @@ extern "C" {
 #include <commands/explain_format.h>
 }
 
-#include "convert/numeric.h"
 #include "pg/engine_host.h"
 #include "pg/engine_shares.h"
 #include "pg/nodes.h"
 #include "pushdown/catalog_answers.h"
 #include "pushdown/constants.h"
+#include "pushdown/direct_run.h"
 #include "pushdown/first_rows.h"
+#include "pushdown/query_result.h"
 #include "pushdown/scan_node.h"
 #include "pushdown/table_source.h"
 #include "sqlgen/printer.h"
 
 namespace tarn::pushdown {
 namespace {
-
-// Runs under pg::call.
-Datum decode(const translate::Output& output, const engine::Chunk& chunk, size_t row) {
-  if (!output.scale_column) return output.codec.decode(chunk[output.column], row);
-  const Type type = output.codec.type;
-  const int scale = std::clamp(chunk[*output.scale_column].at<int32_t>(row), 0, type.scale);
-  const Int128 stored = load_integer(chunk[output.column].data(), row, type.width());
-  return decimal_to_numeric({stored / kPowersOfTen[type.scale - scale], scale});
-}
 
 class LakeQuery final : public ScanNode {
  public:
@@ -44,7 +36,9 @@ class LakeQuery final : public ScanNode {
     attempt([&] {
       const auto in_scratch = translation_memory_.reuse();
       load_tables(false);
-      std::ignore = to_sql(translate_now(field<Query>(kQueryTree), false), false);
+      const translate::TranslatedQuery translated = translate_now(field<Query>(kQueryTree), false);
+      choose_files(translated, false);
+      std::ignore = to_sql(translated);
     });
   }
 
@@ -54,6 +48,8 @@ class LakeQuery final : public ScanNode {
       pg::append(work, strVal(name));
     pg::call(ExplainPropertyList, "Pushed", work, output);
     explain_files(output);
+    if (direct_rows_)
+      pg::call(ExplainPropertyInteger, "Direct Rows", nullptr, *direct_rows_, output);
     explain_text("Not Pushed", strVal(field<Node>(kQueryNotPushed)), output);
     explain_text("Fallback", fallback_reason_, output);
     if (output->verbose && pg::call(superuser)) explain_text("Engine Query", shown_sql_, output);
@@ -64,10 +60,7 @@ class LakeQuery final : public ScanNode {
   struct Running {
     std::map<const RangeTblEntry*, TableSource> sources;
     std::set<const RangeTblEntry*> supplied;
-    std::vector<translate::Output> outputs;
-    std::unique_ptr<engine::Stream> stream;
-    engine::Chunk chunk;
-    size_t row = 0;
+    std::optional<QueryResult> result;
   };
 
   template <typename T>
@@ -111,6 +104,7 @@ class LakeQuery final : public ScanNode {
     running_.reset();
     drop_store();
     file_counts_ = {};
+    direct_rows_.reset();
     const pg::SwitchContext for_the_query(plan_state()->state->es_query_cxt);
     // An input can have parallel workers, which the executor finds only among a node's children.
     for (PlanState* input : pg::items<PlanState>(state_->custom_ps))
@@ -139,23 +133,28 @@ class LakeQuery final : public ScanNode {
     return translate::translate_query(query, environment);
   }
 
-  std::string to_sql(const translate::TranslatedQuery& translated, bool is_running) {
-    running_->outputs = translated.outputs;
+  FileCounts choose_files(const translate::TranslatedQuery& translated, bool is_running) {
     answer_from_catalog(translated,
                         [&](const RangeTblEntry* table) -> auto& { return source_of(table); });
-    std::vector<std::string> tables;
-    std::vector<std::string> names;
-    for (const translate::Scan& scan : translated.scans) {
-      ChosenFiles chosen = source_of(scan.entry()).choose(scan.pruning, is_running);
-      tables.push_back(std::move(chosen.sql));
-      names.emplace_back(pg::call(quote_identifier, scan.entry()->eref->aliasname));
-      file_counts_ += chosen.counts;
-    }
-    std::optional<std::string> sql = sqlgen::print(*translated.select, tables);
-    if (!sql) translate::refuse("a very large query");
+    FileCounts counts;
+    for (const translate::Scan& scan : translated.scans)
+      counts += source_of(scan.entry()).choose(scan.pruning, is_running);
+    file_counts_ += counts;
     if (!is_running || plan_state()->instrument != nullptr) {
+      std::vector<std::string> names;
+      for (const translate::Scan& scan : translated.scans)
+        names.emplace_back(pg::call(quote_identifier, scan.entry()->eref->aliasname));
       shown_sql_ = sqlgen::print(*translated.select, names).value_or("");
     }
+    return counts;
+  }
+
+  std::string to_sql(const translate::TranslatedQuery& translated) const {
+    std::vector<std::string> tables;
+    for (const translate::Scan& scan : translated.scans)
+      tables.push_back(source_of(scan.entry()).sql());
+    std::optional<std::string> sql = sqlgen::print(*translated.select, tables);
+    if (!sql) translate::refuse("a very large query");
     return std::move(*sql);
   }
 
@@ -197,15 +196,22 @@ class LakeQuery final : public ScanNode {
   }
 
   void run(const translate::TranslatedQuery& translated) {
-    const FileCounts before = file_counts_;
-    std::string sql = to_sql(translated, true);
-    // Rows and masks that are lent to the engine have new numbers each time, so those never recur.
-    const bool reads_no_file =
-        file_counts_.read - before.read == file_counts_.cached - before.cached;
+    const FileCounts files = choose_files(translated, true);
+    if (translated.scans.size() == 1) {
+      if (auto done = run_directly(translated, source_of(translated.scans[0].entry()))) {
+        direct_rows_ = direct_rows_.value_or(0) + done->rows_read;
+        running_->result.emplace(translated.outputs, std::move(done->answer));
+        return;
+      }
+    }
+    std::string sql = to_sql(translated);
     std::ranges::for_each(running_->sources | std::views::values, &TableSource::check_files);
-    running_->stream = std::make_unique<engine::Stream>(
-        pg::engine_database(), std::move(sql), pg::sleep_until_readable,
-        engine::StreamOptions{.may_be_kept = reads_no_file, .rota = pg::shares::rota()});
+    // Rows and masks that are lent to the engine have new numbers each time, so those never recur.
+    const engine::StreamOptions options{.may_be_kept = files.read == files.cached,
+                                        .rota = pg::shares::rota()};
+    running_->result.emplace(translated.outputs,
+                             std::make_unique<engine::Stream>(pg::engine_database(), std::move(sql),
+                                                              pg::sleep_until_readable, options));
   }
 
   // Stores the answer, if the first files in its order have all of it.
@@ -215,21 +221,21 @@ class LakeQuery final : public ScanNode {
     if (!limit || !key) return false;
     const auto scan = std::ranges::find(whole.scans, key->table(), &translate::Scan::entry);
     const int64_t rows = std::max(*limit + whole.select->offset.value_or(0), 1L);
-    const FileCounts before = file_counts_;
+    const std::pair before(file_counts_, direct_rows_);
     for (const Scalar& cutoff : key->cutoffs(source_of(key->table()), scan->pruning, rows)) {
       const translate::TranslatedQuery narrowed = translate_now(key->narrowed(cutoff), true);
       run(narrowed);
       if (store_all(slot) == limit) return true;
       drop_store();
-      file_counts_ = before;
+      std::tie(file_counts_, direct_rows_) = before;
     }
     return false;
   }
 
   int64_t store_all(TupleTableSlot* slot) {
     int64_t rows = 0;
-    for (; read_from_stream(slot); ++rows) store().append(slot);
-    running_->stream.reset();
+    for (; running_->result->read(slot, row_memory_); ++rows) store().append(slot);
+    running_->result.reset();
     return rows;
   }
 
@@ -240,7 +246,7 @@ class LakeQuery final : public ScanNode {
     const translate::TranslatedQuery translated = translate_now(field<Query>(kQueryTree), true);
     if (!try_first_files(translated, slot)) {
       run(translated);
-      if (!translated.can_fail) return read_from_engine(slot);
+      if (!translated.can_fail || running_->result->is_complete()) return read_from_engine(slot);
       store_all(slot);
     }
     running_.reset();
@@ -248,30 +254,8 @@ class LakeQuery final : public ScanNode {
   }
 
   bool read_from_engine(TupleTableSlot* slot) {
-    if (running_ && !read_from_stream(slot)) running_.reset();
+    if (running_ && !running_->result->read(slot, row_memory_)) running_.reset();
     return running_ != nullptr;
-  }
-
-  bool read_from_stream(TupleTableSlot* slot) {
-    Running& run = *running_;
-    if (run.row == run.chunk.rows()) {
-      pg::check_for_interrupts();
-      std::optional<engine::Chunk> chunk = run.stream->next();
-      if (!chunk) return false;
-      run.chunk = std::move(*chunk);
-      run.row = 0;
-    }
-    const auto in_row_memory = row_memory_.reuse();
-    pg::call([&] {
-      ExecClearTuple(slot);
-      for (size_t i = 0; i < run.outputs.size(); ++i) {
-        slot->tts_isnull[i] = run.chunk[run.outputs[i].column].is_null(run.row);
-        slot->tts_values[i] = slot->tts_isnull[i] ? 0 : decode(run.outputs[i], run.chunk, run.row);
-      }
-      ExecStoreVirtualTuple(slot);
-    });
-    ++run.row;
-    return true;
   }
 
   bool read_from_fallback(TupleTableSlot* slot) const {
@@ -291,6 +275,7 @@ class LakeQuery final : public ScanNode {
   bool is_started_ = false;
   std::string fallback_reason_;  // empty while the engine runs the query
   std::string shown_sql_;
+  std::optional<int64_t> direct_rows_;  // that were read by runs without the engine
   std::unique_ptr<Running> running_;
   pg::Arena translation_memory_;
   pg::Arena row_memory_;

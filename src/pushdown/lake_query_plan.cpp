@@ -87,11 +87,11 @@ struct Costs {
 
 bool has_filled_index(Relation table) {
   const List* indexes = pg::call(RelationGetIndexList, table);
-  for (int i = 0; i < list_length(indexes); ++i) {
-    if (!catalog::is_kept_empty(pg::OpenRelation(list_nth_oid(indexes, i), AccessShareLock).get()))
-      return true;
-  }
-  return false;
+  const auto is_always_filled = [](Oid index) {
+    return catalog::is_always_filled(pg::OpenRelation(index, AccessShareLock).get());
+  };
+  return indexes != NIL && (std::ranges::any_of(pg::oids(indexes), is_always_filled) ||
+                            !catalog::has_empty_indexes(table->rd_id));
 }
 
 List* plan_table(PlannerInfo* root, const translate::Scan& scan, int place, Costs& costs) {

@@ -171,10 +171,11 @@ class PathsOffered {
                                                                            parameters);
 }
 
-void leave_out_empty_indexes(RelOptInfo* relation) {
+void leave_out_empty_indexes(Oid table, RelOptInfo* relation) {
+  if (relation->indexlist == NIL || !catalog::has_empty_indexes(table)) return;
   List* filled = NIL;
   for (IndexOptInfo* index : pg::items<IndexOptInfo>(relation->indexlist)) {
-    if (!catalog::is_kept_empty(pg::OpenRelation(index->indexoid, NoLock).get()))
+    if (catalog::is_always_filled(pg::OpenRelation(index->indexoid, NoLock).get()))
       pg::append(filled, index);
   }
   relation->indexlist = filled;
@@ -186,7 +187,7 @@ void leave_out_empty_indexes(RelOptInfo* relation) {
     const bool is_lake = pg::is_lake_table(table);
     if (is_lake) {
       relation->rel_parallel_workers = 0;
-      leave_out_empty_indexes(relation);
+      leave_out_empty_indexes(table, relation);
     }
     if (is_lake && entry.rellockmode != AccessShareLock && node::is_remote(table))
       node::refuse("UPDATE, DELETE, MERGE and row locks");

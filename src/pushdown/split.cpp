@@ -62,6 +62,22 @@ bool sorts_by_language(const Query& query) {
   });
 }
 
+// Such a query can run without the engine, and then mostly finds its groups in order already.
+bool sorts_groups_of_one_table_by_their_keys(const Query& query) {
+  const auto is_group_key = [&](const SortGroupClause* clause) {
+    return pg::call(get_sortgroupref_clause_noerr, clause->tleSortGroupRef, query.groupClause) !=
+           nullptr;
+  };
+  const List* from = query.jointree->fromlist;
+  return list_length(from) == 1 && IsA(linitial(from), RangeTblRef) &&
+         rt_fetch(linitial_node(RangeTblRef, from)->rtindex, query.rtable)->rtekind ==
+             RTE_RELATION &&
+         query.sortClause != NIL && query.groupingSets == NIL && !query.hasWindowFuncs &&
+         query.distinctClause == NIL &&
+         std::ranges::all_of(pg::items<SortGroupClause>(query.sortClause), is_group_key) &&
+         !sorts_by_language(query);
+}
+
 // What is still offered to the engine. Each refusal takes something back.
 struct Offer {
   std::set<const Node*> kept_conjuncts;
@@ -161,8 +177,10 @@ class Splitter {
       inner_->limitCount = bigint(*few);
       inner_->limitOffset = nullptr;
       inner_->limitOption = LIMIT_OPTION_WITH_TIES;
-    } else if (is_offered && !has_ties && (!pushes_grouping_ || query_.limitCount != nullptr)) {
-      // Without a limit, sorting groups in the engine would save little.
+    } else if (is_offered && !has_ties &&
+               (!pushes_grouping_ || query_.limitCount != nullptr ||
+                sorts_groups_of_one_table_by_their_keys(query_))) {
+      // For other groups without a limit, sorting in the engine would save little.
       outer_->limitCount = outer_->limitOffset = nullptr;
     } else {
       if (!inner_->hasDistinctOn) inner_->sortClause = NIL;  // else it chooses the rows

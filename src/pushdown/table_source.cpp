@@ -12,6 +12,7 @@ extern "C" {
 #include "sqlgen/literal.h"
 
 #include "table/contents.h"
+#include "table/file_check.h"
 #include "table/row_reader.h"
 #include "translate/context.h"
 
@@ -97,14 +98,22 @@ void TableSource::append(const RowEncoder& encoder, const Datum* values, const b
   pg::check_for_interrupts();
   if (!rows_) rows_ = encoder.new_batch();
   encoder.append(*rows_, values, nulls);
-  if (rows_->memory() > most_batch_bytes()) hand_over_rows();
+  if (rows_->memory() <= most_batch_bytes()) return;
+  close_batch();
+  hand_over_batch();
 }
 
-void TableSource::hand_over_rows() {
+void TableSource::close_batch() {
   if (!rows_) return;
+  hand_over_batch();
   for (size_t i = 0; i < columns_.size(); ++i) row_stats_[i].merge(measure(*rows_, i));
+  closed_ = std::move(rows_);
+}
+
+void TableSource::hand_over_batch() {
+  if (!closed_) return;
   if (!spool_) spool_.emplace(pg::engine_database(), pg::sleep_until_readable);
-  spool_->add(std::move(rows_));
+  spool_->add(std::move(closed_));
 }
 
 size_t TableSource::place_of(int column) const {
@@ -114,7 +123,7 @@ size_t TableSource::place_of(int column) const {
 }
 
 ColumnStats TableSource::stats(int column) {
-  hand_over_rows();
+  close_batch();
   const size_t place = place_of(column);
   ColumnStats merged = row_stats_[place];
   for (const Leaf& leaf : leaves_) {
@@ -172,9 +181,14 @@ Summary TableSource::take_summary(const std::map<int, bool>& needs_bounds) {
   return summary;
 }
 
-void TableSource::check_files() const { std::ranges::for_each(reads_, &FileRead::check_files); }
+void TableSource::check_files() const {
+  for (const Group& group : groups_) {
+    for (const Piece* piece : group.pieces)
+      check_file_to_read(*piece->file(), group.bundle != nullptr);
+  }
+}
 
-void TableSource::add_to_groups(const Leaf& leaf, bool may_use_cache, std::vector<Group>& groups) {
+void TableSource::add_to_groups(const Leaf& leaf, bool may_use_cache) {
   cache::Lookup cache(leaf.table);
   for (const Piece& piece : leaf.chosen) {
     const DataFile& file = *piece.file();
@@ -188,30 +202,51 @@ void TableSource::add_to_groups(const Leaf& leaf, bool may_use_cache, std::vecto
              FileRead::read_alike(*group.pieces[0]->file(), file, leaf.fields) &&
              (group.leaf == &leaf || std::ranges::all_of(leaf.fields, is_stored));
     };
-    const auto last = std::ranges::find_last(groups, bundle, &Group::bundle).begin();
-    Group& group = last != groups.end() && fits(*last) ? *last : groups.emplace_back(&leaf, bundle);
+    const auto last = std::ranges::find_last(groups_, bundle, &Group::bundle).begin();
+    Group& group =
+        last != groups_.end() && fits(*last) ? *last : groups_.emplace_back(&leaf, bundle);
     group.pieces.push_back(&piece);
   }
   cache.note_misses();
 }
 
-ChosenFiles TableSource::choose(const Condition& pruning, bool may_use_cache) {
-  hand_over_rows();
+FileCounts TableSource::choose(const Condition& pruning, bool may_use_cache) {
+  close_batch();
   std::ranges::for_each(row_stats_, require_regular);
   reads_.clear();
-  ChosenFiles chosen{.counts = {.summarized = summarized_files_}};
-  std::vector<Group> groups;
+  groups_.clear();
+  FileCounts counts{.summarized = summarized_files_};
   for (Leaf& leaf : leaves_) {
     leaf.chosen = matching(leaf, pruning);
     const int64_t read = std::ssize(leaf.chosen);
-    chosen.counts += {.read = read, .pruned = leaf.to_read().file_count() - read};
-    add_to_groups(leaf, may_use_cache, groups);
+    counts += {.read = read, .pruned = leaf.to_read().file_count() - read};
+    add_to_groups(leaf, may_use_cache);
   }
+  for (const Group& group : groups_) counts.cached += group.bundle ? std::ssize(group.pieces) : 0;
+  return counts;
+}
+
+std::optional<RowsAtHand> TableSource::rows_at_hand(size_t most_files) const {
+  if (spool_) return std::nullopt;
+  RowsAtHand rows{.batch = closed_};
+  for (const auto& [leaf, bundle, pieces] : groups_) {
+    const auto is_stored = [&](const Field& field) {
+      return pieces[0]->file()->columns.contains(field.id);  // and so in all of the group
+    };
+    if (!bundle || rows.files.size() + pieces.size() > most_files ||
+        !std::ranges::all_of(leaf->fields, is_stored))
+      return std::nullopt;
+    for (const Piece* piece : pieces) rows.files.push_back({piece, bundle, leaf->fields});
+  }
+  return rows;
+}
+
+std::string TableSource::sql() {
+  hand_over_batch();
+  reads_.clear();
   std::vector<std::string> parts;
-  for (const auto& [leaf, bundle, pieces] : groups) {
+  for (const auto& [leaf, bundle, pieces] : groups_)
     parts.push_back(reads_.emplace_back(pieces, leaf->descriptor, leaf->fields, bundle).sql());
-    if (bundle) chosen.counts.cached += std::ssize(pieces);
-  }
   if (spool_) parts.append_range(spool_->tables());
 
   const auto name = [](const Attribute& column) { return column.field.name; };
@@ -221,15 +256,9 @@ ChosenFiles TableSource::choose(const Condition& pruning, bool may_use_cache) {
   const auto select = [&](const std::string& part) {
     return fmt("SELECT {} FROM {}", columns_.empty() ? "true" : join(columns_, ", ", name), part);
   };
-  if (parts.empty()) {
-    chosen.sql =
-        fmt("(SELECT {} WHERE false)", columns_.empty() ? "true" : join(columns_, ", ", null));
-  } else if (parts.size() == 1) {
-    chosen.sql = parts.front();
-  } else {
-    chosen.sql = fmt("({})", join(parts, " UNION ALL ", select));
-  }
-  return chosen;
+  if (parts.empty())
+    return fmt("(SELECT {} WHERE false)", columns_.empty() ? "true" : join(columns_, ", ", null));
+  return parts.size() == 1 ? parts.front() : fmt("({})", join(parts, " UNION ALL ", select));
 }
 
 }  // namespace tarn::pushdown

@@ -40,6 +40,12 @@ struct Call {
   std::vector<Expr> arguments;
 };
 
+// Two long patterns that direct/ has to recognise.
+inline constexpr const char* kGuard =
+    "(CASE WHEN $0 THEN error('a value is left to PostgreSQL') ELSE $1 END)";
+inline constexpr const char* kDateBin =
+    "(epoch_us($0) - mod(mod(epoch_us($0) - epoch_us($1), $2) + $2, $2))";
+
 struct Subquery {
   SelectPtr select;
 };

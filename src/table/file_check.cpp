@@ -29,6 +29,7 @@ void check_file(const DataFile& file) {
     pg::engine_database()->read_s3(catalog::s3_config_for(file.path));
     return;
   }
+  if (pg::is_known_intact(file.path, file.bytes, file.crc32)) return;
   const storage::LocalFile local = open_data_file(file);
   const struct stat status = local.status();
   if (status.st_size != file.bytes) {
@@ -37,6 +38,11 @@ void check_file(const DataFile& file) {
   if (const uint32_t found = pg::checksum_of(local, file.crc32); found != file.crc32) {
     fail_damaged(file, fmt("Its CRC-32 is {} instead of {}.", found, file.crc32));
   }
+}
+
+void check_file_to_read(const DataFile& file, bool is_cached) {
+  // The cache must not hide the loss of a file until it is too late for the backups.
+  if (!is_cached || !storage::is_on_s3(file.path)) check_file(file);
 }
 
 void trust_file(const DataFile& file) {

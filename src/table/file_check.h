@@ -11,6 +11,9 @@ namespace tarn {
 // Throws an Error that names the file.
 void check_file(const DataFile& file);
 
+// The same, unless the file is on S3 and its copy in the cache will be read.
+void check_file_to_read(const DataFile& file, bool is_cached);
+
 // For the writer, which has just summed the file.
 void trust_file(const DataFile& file);
 

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "sqlgen/literal.h"
 #include "sqlgen/parquet.h"
-#include "storage/uri.h"
 #include "table/file_check.h"
 #include "table/file_projection.h"
 
@@ -75,10 +74,7 @@ bool FileRead::read_alike(const DataFile& a, const DataFile& b, std::span<const 
 }
 
 void FileRead::check_files() const {
-  // The cache must not hide the loss of a file until it is too late for the backups.
-  for (const DataFile* file : files_) {
-    if (!bundle_ || !storage::is_on_s3(file->path)) check_file(*file);
-  }
+  for (const DataFile* file : files_) check_file_to_read(*file, bundle_ != nullptr);
 }
 
 }  // namespace tarn

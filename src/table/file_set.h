@@ -4,6 +4,7 @@
 #include "model/condition.h"
 #include "model/data_file.h"
 #include "model/id_set.h"
+#include "model/stats_tree.h"
 #include "pg/server.h"
 
 namespace tarn {
@@ -35,14 +36,13 @@ class FileSet {
   [[nodiscard]] Files matching(const Pruning& pruning) const;
 
  private:
-  // The statistics of ever longer ranges of files. The last level has one, of all.
   struct Tree {
     Type type;
     ColumnStats where_lacking;  // these two can change while the files stay
-    std::vector<std::vector<ColumnStats>> levels;
+    StatsTree stats;
   };
 
-  [[nodiscard]] const Tree& tree_of(TupleDesc descriptor, int number) const;
+  [[nodiscard]] const StatsTree& tree_of(TupleDesc descriptor, int number) const;
 
   Files files_;
   IdSet ids_;

@@ -75,8 +75,7 @@ struct Context {
   // `value`, unless `is_bad` holds: then the engine fails.
   [[nodiscard]] ir::Expr guard(ir::Expr is_bad, ir::Expr value) {
     can_fail = true;
-    return ir::call("(CASE WHEN $0 THEN error('a value is left to PostgreSQL') ELSE $1 END)",
-                    {std::move(is_bad), std::move(value)});
+    return ir::call(ir::kGuard, {std::move(is_bad), std::move(value)});
   }
 };
 

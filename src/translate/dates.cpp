@@ -120,9 +120,8 @@ Value date_bin(const Call& call) {
     refuse("this stride of date_bin");
   const Value time = ordinary(call.context, call[1]);
   const ir::Expr start =
-      ir::call("(epoch_us($0) - mod(mod(epoch_us($0) - epoch_us($1), $2) + $2, $2))",
-               {time.sql, ordinary(call.context, call[2]).sql,
-                integer(static_cast<int64_t>(micros), Kind::Int64)});
+      ir::call(ir::kDateBin, {time.sql, ordinary(call.context, call[2]).sql,
+                              integer(static_cast<int64_t>(micros), Kind::Int64)});
   return computed(
       call.result_type,
       ir::call(call.result_type == TIMESTAMPOID ? "make_timestamp($0)" : "make_timestamptz($0)",

@@ -1,7 +1,6 @@
 #include "translate/time_bucket.h"
 
 #include "convert/bucketing.h"
-#include "engine/series_functions.h"
 #include "pg/nodes.h"
 #include "translate/dates.h"
 #include "translate/decimals.h"
@@ -47,7 +46,7 @@ Value time_bucket(Context& context, const List* arguments, const Value& time,
   const ir::Expr start =
       ir::call(types[1] == TIMESTAMPTZOID ? "tarn_bucket_tz($*)" : "tarn_bucket($*)",
                {types[1] == DATEOID ? cast(ordinary.sql, {Kind::Timestamp}) : ordinary.sql,
-                ir::literal({Kind::Blob}, engine::grid_bytes(grid, periods)),
+                ir::literal({Kind::Blob}, Buckets::to_bytes(grid, periods)),
                 integer(kEpochShiftMicros, Kind::Int64)});
   return computed(types[1], types[1] == DATEOID ? cast(start, {Kind::Date}) : start,
                   {ordinary.bounds.low - width - 2, ordinary.bounds.high});

@@ -14,10 +14,8 @@ constexpr int64_t kSecondsPerDay = 86'400;
 
 ir::Expr offset_among(const Value& time, std::span<const ZonePeriod> periods) {
   if (periods.size() == 1) return integer(periods[0].offset, Kind::Int64);
-  std::string bytes;
-  for (const ZonePeriod& period : periods) bytes += bytes_of(period);
   return ir::call("tarn_zone_offset(epoch_us($0), $1)",
-                  {time.sql, ir::literal({Kind::Blob}, bytes)});
+                  {time.sql, ir::literal({Kind::Blob}, periods_to_bytes(periods))});
 }
 
 }  // namespace

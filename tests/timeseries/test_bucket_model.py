@@ -45,7 +45,9 @@ def check_buckets(db, grid, values, type_name):
 
     grouped = f"SELECT {call} AS bucket, at, count(*) FROM cold GROUP BY 1, 2"
     outer = f"SELECT {in_utc('bucket', type_name)} FROM ({grouped} OFFSET 0) ORDER BY at"
-    assert db.column(outer) == expected, f"in the engine: {call}"
+    for direct_rows in (len(values), 0):
+        db.set("tarn.direct_rows", direct_rows)
+        assert db.column(outer) == expected, f"with {direct_rows} direct rows: {call}"
     plan = db.explain(grouped)
     assert plan.ran_in_engine, (call, plan)
 

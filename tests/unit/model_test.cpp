@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <compare>
 #include <random>
@@ -141,6 +142,21 @@ TEST(Column, ResizeDropsTheElementsOfAnUnfinishedList) {
   EXPECT_TRUE(lists.is_null(1));
   EXPECT_EQ(lists.end(2) - lists.start(2), 1U);
   EXPECT_EQ(lists.elements().scalar(lists.start(2)), Scalar{Int128{3}});
+}
+
+TEST(Column, AppendsRowsAndRangesOfAnother) {
+  for (const auto& [type, a, b] : {std::tuple<Type, Scalar, Scalar>{{Kind::Text}, "one", ""},
+                                   {{Kind::Int16}, Int128{-1}, Int128{2}},
+                                   {{Kind::Uuid}, Int128{1} << 100U, Int128{-3}}}) {
+    const Batch batch = batch_of(type, {a, std::nullopt, b, a});
+    Column column(type);
+    column.append_rows(batch.blocks()[0].values[0], std::array{3U, Column::kNoRow, 1U, 2U});
+    column.append_range(batch.blocks()[0].values[0], 1, 3);
+    Cells cells;
+    for (size_t row = 0; row < column.size(); ++row)
+      cells.push_back(column.is_null(row) ? Cell() : column.scalar(row));
+    EXPECT_TRUE((cells == Cells{a, std::nullopt, std::nullopt, b, std::nullopt, b, a}));
+  }
 }
 
 TEST(ColumnStats, NotesWhatBoundsLeaveOut) {
