@@ -138,6 +138,27 @@ def test_negative_zero_keeps_its_sign(twin, lake):
     assert cached_files(twin, "SELECT id FROM z") == 1
 
 
+@pytest.mark.parametrize(
+    ("value", "otherwise", "is_cached"),
+    [
+        ("repeat('x', 600000)", "NULL", False),
+        ("repeat('x', 200000)::bytea", "NULL", False),
+        ("ARRAY[repeat('x', 600000)]", "ARRAY[NULL]", False),
+        ("repeat('x', 600000)", "''", True),
+        ("repeat('x', 9000)", "NULL", True),
+    ],
+)
+def test_nulls_after_a_huge_value_take_no_memory(twin, lake, value, otherwise, is_cached):
+    lake.set("tarn.memory_limit", "128MB")
+    twin.execute(
+        f"""CREATE TABLE h AS SELECT id, CASE WHEN id = 1 THEN {value} ELSE {otherwise} END AS s
+            FROM generate_series(1, 5000) id"""
+    )
+    assert prewarm(lake, "h") == 1
+    assert cached_files(twin, "SELECT id, md5(s::text) FROM h") == is_cached
+    assert cached_files(twin, "SELECT id FROM h") == 1
+
+
 def flip_a_byte(path):
     content = bytearray(path.read_bytes())
     content[len(content) // 2] ^= 1

@@ -10,14 +10,11 @@ extern "C" {
 #include <utils/wait_event.h>
 }
 
-#include "cache/zones.h"
-#include "engine/attachment.h"
+#include "cache/bundle_writer.h"
 #include "pg/checksums.h"
-#include "pg/engine_host.h"
 #include "pg/guard.h"
 #include "pg/settings.h"
 #include "pg/uuid.h"
-#include "sqlgen/parquet.h"
 
 namespace tarn::cache {
 namespace {
@@ -63,30 +60,6 @@ int64_t capacity_with(std::span<const Held> held) {
 std::string lock_path() {
   storage::create_folder(kRoot, pg_dir_create_mode, false);
   return fmt("{}lock", kRoot);
-}
-
-void write_bundle(const std::string& path, std::span<const std::vector<const DataFile*>> runs,
-                  std::span<const Field> fields, const Manifest& manifest) {
-  const std::shared_ptr<engine::Database> database = pg::engine_database();
-  const auto rows_in = [](auto&& files) {
-    return std::ranges::fold_left(files | std::views::transform(&DataFile::rows), 0L, std::plus());
-  };
-  const engine::Attachment draft(*database, path, rows_in(runs | std::views::join));
-  const auto run = [](std::string sql) {
-    for (const auto stream = pg::run_in_engine(std::move(sql)); stream->next();) continue;
-  };
-  std::string columns;
-  for (const Field& field : fields) columns += field.name + ", ";
-  for (size_t first = 0; const std::vector<const DataFile*>& files : runs) {
-    run(
-        fmt("{} {}.main.rows {} SELECT {}CAST(file_index + {} AS UBIGINT) AS file_index, "
-            "file_row_number FROM {}",
-            first == 0 ? "CREATE TABLE" : "INSERT INTO", draft.name(), first == 0 ? "AS" : "",
-            columns, first, sqlgen::read_files(files, fields, rows_in(files))));
-    first += files.size();
-  }
-  run(zones_statement(draft.name(), manifest.columns));
-  run("CHECKPOINT " + draft.name());
 }
 
 }  // namespace
@@ -135,7 +108,6 @@ std::shared_ptr<const Bundle> Keeper::add(Oid table,
     manifest.files.push_back(file->path);
     parquet_bytes += file->bytes;
   }
-  for (const Field& field : fields) manifest.columns[field.id] = field.type;
   if (!make_room(parquet_bytes, spare_since)) return nullptr;
 
   // Out of the table's folder, where it would count as left over. The name is its own, since
@@ -147,7 +119,7 @@ std::shared_ptr<const Bundle> Keeper::add(Oid table,
     storage::remove_path(draft + ".wal");
   };
   try {
-    write_bundle(draft, runs, fields, manifest);
+    manifest.columns = write_bundle(draft, runs, fields);
     manifest.digest = storage::LocalStore().digest_of(draft, pg::check_for_interrupts);
   } catch (...) {
     discard();
