@@ -76,6 +76,13 @@ def test_many_blocks_are_decoded_at_their_second_use(twin, readings):
     assert [compared_plan(twin, wide).direct_rows for _ in range(2)] == [None, 40 * BLOCK]
 
 
+@pytest.mark.parametrize(("files", "expected"), [(2, [2, 2]), (4, [None, 4]), (9, [None] * 4)])
+def test_few_files_are_read_at_their_first_use_and_many_never(twin, files, expected):
+    twin.execute("CREATE TABLE t (id int)", *(f"INSERT INTO t VALUES ({i})" for i in range(files)))
+    prewarm(twin.lake)
+    assert [compared_plan(twin, "SELECT sum(id) FROM t").direct_rows for _ in expected] == expected
+
+
 def test_decoded_blocks_go_with_their_copy(twin, readings):
     assert direct_rows(twin, NARROW) == BLOCK
     delete_cache(twin.server)
@@ -140,6 +147,17 @@ def test_long_text_has_no_bounds_and_counts_by_its_size(twin):
     assert direct_rows(twin, "SELECT sum(id) FROM t WHERE word > repeat('w', 300)") == BLOCK
     assert direct_rows(twin, "SELECT max(page) FROM t WHERE id = 5") == BLOCK
     assert direct_rows(twin, "SELECT max(page) FROM t WHERE id = 2000") is None
+
+
+def test_huge_values_do_not_pile_up_for_their_bounds(twin):
+    twin.lake.execute(
+        """CREATE TABLE t AS SELECT CASE WHEN i % 1024 = 0 THEN repeat('x', 500000) ELSE '' END AS s
+           FROM generate_series(1, 400 * 1024) i"""
+    )
+    filler = twin.connect("lake")
+    filler.execute("SET tarn.memory_limit = '128MB'; SET tarn.threads = 1")
+    assert prewarm(filler)
+    assert filler.peak_memory() < 400 << 20, "the least and the greatest of all blocks take as much"
 
 
 def test_only_the_first_columns_have_bounds(twin):
@@ -224,7 +242,7 @@ def test_random_narrow_queries_over_files_inlined_rows_and_a_heap_partition(twin
     for _ in range(100):
         sql = random_query(rng)
         expected = twin.heap.execute(sql)
-        for _ in range(2):
+        for _ in range(3):
             answer, plan = twin.lake.attempt_explained(sql)
             assert answer == expected, sql
         direct += bool(plan.direct_rows and expected.rows)

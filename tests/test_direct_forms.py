@@ -96,6 +96,13 @@ def test_float_sums(twin, table_of):
     check_direct(twin, "SELECT g, avg(c) FROM t GROUP BY g ORDER BY 2, 1 LIMIT 3", ordered=True)
 
 
+def test_groups_are_sorted_by_their_keys_there_too(twin, table_of):
+    table_of("int", ["3", "1", "2"])
+    sql = "SELECT c, g, count(*) FROM t GROUP BY g, c ORDER BY {}"
+    assert "sort" in compared_plan(twin, sql.format("c DESC, g"), ordered=True).pushed
+    assert "sort" not in compared_plan(twin, sql.format("3, 1, 2"), ordered=True).pushed
+
+
 def test_logic_has_three_values(twin, table_of):
     table_of("boolean", ["true", "false"])
     for other in ("id > 2", "NOT c", "c IS NULL"):
@@ -114,6 +121,7 @@ def test_buckets_of_time(twin, table_of, name, zone):
         *(f"lakets.time_bucket('{width}', c)" for width in ("1 day", "1 week", "3 months")),
         "date_bin('7 minutes', c, '2001-02-03 04:05:06')",
         "c::date",
+        "c + interval '90 minutes'",
     ):
         check_direct(twin, for_each_row(expression, "t"))
 

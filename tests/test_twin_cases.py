@@ -60,6 +60,12 @@ def test_case_prints_what_heap_prints(server, case, level, inline_rows):
     assert run_script(server, case.read_text(), options) == heap_output(server, case)
 
 
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
+def test_case_prints_the_same_with_inlined_rows_in_the_engine(server, case):
+    output = run_script(server, case.read_text(), "-c tarn.direct_rows=0")
+    assert output == heap_output(server, case)
+
+
 def with_cache(server, script):
     """Fills the cache before each run of queries, and deletes it before the last query."""
     # From another connection, which prints nothing and skips what this one has locked.
@@ -76,10 +82,12 @@ def with_cache(server, script):
     return "\n".join(lines)
 
 
+@pytest.mark.parametrize("setting", ["", "-c tarn.direct_rows=0"], ids=["directly", "engine"])
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
-def test_case_prints_the_same_from_the_cache(server, case):
+def test_case_prints_the_same_from_the_cache(server, case, setting):
     script = with_cache(server, case.read_text())
-    assert run_script(server, script, "-c tarn.inline_rows=0") == heap_output(server, case)
+    output = run_script(server, script, f"-c tarn.inline_rows=0 {setting}")
+    assert output == heap_output(server, case)
 
 
 def test_cases_do_read_from_the_cache(server):

@@ -2,7 +2,6 @@
 
 #include "base/lru.h"
 #include "base/text.h"
-#include "engine/column_reader.h"
 
 namespace tarn::cache {
 namespace {
@@ -16,6 +15,14 @@ using BlockKey = std::pair<FileField, size_t>;
 Lru<BlockKey, Column> decoded(kMostDecodedBytes);
 Lru<BlockKey, bool> wanted(kMostWanted);
 
+// Returns whether that is news.
+bool note_wanted(const BlockKey& key) {
+  static const auto kYes = std::make_shared<const bool>(true);
+  if (wanted.find(key)) return false;
+  wanted.add(key, kYes, 1);
+  return true;
+}
+
 void collect_columns(const Condition& condition, std::set<int>& columns) {
   if (condition.test != Condition::Test::All && condition.test != Condition::Test::Any)
     columns.insert(condition.column);
@@ -24,12 +31,17 @@ void collect_columns(const Condition& condition, std::set<int>& columns) {
 
 }  // namespace
 
+bool FileBlocks::note_file() const {
+  constexpr int kNoField = 0;
+  return note_wanted({FileField::of(*bundle_, file_, kNoField), 0});
+}
+
 bool FileBlocks::choose(const Condition& condition, const std::function<int(int)>& field_of,
                         int64_t most_rows) {
   std::set<int> columns;
   collect_columns(condition, columns);
-  const auto by_field =
-      Zones::of(*bundle_, file_, {std::from_range, columns | std::views::transform(field_of)});
+  const auto by_field = Zones::of(reader_, *bundle_, file_,
+                                  {std::from_range, columns | std::views::transform(field_of)});
   for (const int column : columns) {
     if (by_field.contains(field_of(column))) zones_[column] = by_field.at(field_of(column));
   }
@@ -59,7 +71,7 @@ std::optional<int64_t> FileBlocks::bytes() const {
     if (field.type.is_string()) strings.insert(field.id);
     row_bytes += 1 + (field.type.is_string() ? sizeof(size_t) : field.type.width());
   }
-  const auto zones = Zones::of(*bundle_, file_, strings);
+  const auto zones = Zones::of(reader_, *bundle_, file_, strings);
   if (zones.size() < strings.size()) return std::nullopt;
   int64_t bytes = rows_ * static_cast<int64_t>(row_bytes);
   for (const auto& each : zones | std::views::values) {
@@ -69,15 +81,12 @@ std::optional<int64_t> FileBlocks::bytes() const {
 }
 
 size_t FileBlocks::note_demand() const {
-  static const auto kYes = std::make_shared<const bool>(true);
   size_t unheard_of = 0;
   for (const Field& field : fields_) {
     BlockKey key(FileField::of(*bundle_, file_, field.id), 0);
     for (const size_t block : chosen_) {
       key.second = block;
-      if (decoded.find(key) || wanted.find(key)) continue;
-      wanted.add(key, kYes, 1);
-      ++unheard_of;
+      if (!decoded.find(key) && note_wanted(key)) ++unheard_of;
     }
   }
   return unheard_of;
@@ -86,8 +95,9 @@ size_t FileBlocks::note_demand() const {
 std::vector<FileBlocks::Columns> FileBlocks::read() const {
   const std::span<const size_t> blocks = chosen_;
   std::vector<Columns> found(blocks.size(), Columns(fields_.size()));
-  std::set<size_t> lacking_blocks;  // their places in `blocks`, and
-  std::set<size_t> lacking_fields;  // in `fields_`
+  // Places in `blocks` and in `fields_`.
+  std::set<size_t> lacking_blocks;
+  std::set<size_t> lacking_fields;
   for (size_t f = 0; f < fields_.size(); ++f) {
     BlockKey key(FileField::of(*bundle_, file_, fields_[f].id), 0);
     for (size_t b = 0; b < blocks.size(); ++b) {
@@ -134,7 +144,7 @@ std::vector<std::vector<Column>> FileBlocks::decode(std::span<const size_t> bloc
             outputs, bundle_->attachment->name(), *bundle_->bundle->index_of(file_),
             neighbours.front().first, neighbours.back().end() - 1));
   }
-  return engine::read_columns(*bundle_->database, join(selects, " UNION ALL "), types, runs);
+  return reader_.read(*bundle_->database, join(selects, " UNION ALL "), types, runs);
 }
 
 }  // namespace tarn::cache

@@ -10,10 +10,14 @@ class FileBlocks {
  public:
   using Columns = std::vector<std::shared_ptr<const Column>>;  // by their place in the fields
 
-  // The file has all the fields, and none is a list or an interval. Both must outlive this.
-  FileBlocks(std::shared_ptr<const OpenBundle> bundle, const DataFile& file,
-             std::span<const Field> fields)
-      : bundle_(std::move(bundle)), file_(file), fields_(fields) {}
+  // The file has all the fields, and none is a list or an interval. They and the reader must
+  // outlive this.
+  FileBlocks(engine::ColumnReader& reader, std::shared_ptr<const OpenBundle> bundle,
+             const DataFile& file, std::span<const Field> fields)
+      : reader_(reader), bundle_(std::move(bundle)), file_(file), fields_(fields) {}
+
+  // Returns whether the file has not been wanted lately.
+  [[nodiscard]] bool note_file() const;
 
   // Chooses the blocks. False if they have more than so many rows.
   [[nodiscard]] bool choose(const Condition& condition,
@@ -29,7 +33,7 @@ class FileBlocks {
   [[nodiscard]] std::optional<int64_t> bytes() const;
 
   // Returns how many columns of blocks are neither decoded nor have been wanted lately.
-  size_t note_demand() const;
+  [[nodiscard]] size_t note_demand() const;
 
   [[nodiscard]] std::vector<Columns> read() const;
 
@@ -37,6 +41,7 @@ class FileBlocks {
   [[nodiscard]] std::vector<std::vector<Column>> decode(std::span<const size_t> blocks,
                                                         std::span<const Field> fields) const;
 
+  engine::ColumnReader& reader_;
   std::shared_ptr<const OpenBundle> bundle_;
   const DataFile& file_;
   std::span<const Field> fields_;

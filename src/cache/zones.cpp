@@ -1,7 +1,6 @@
 #include "cache/zones.h"
 
 #include "base/lru.h"
-#include "engine/column_reader.h"
 
 namespace tarn::cache {
 namespace {
@@ -25,10 +24,12 @@ std::string measures_of(int id, Type type) {
   const std::string column = fmt("c{}", id);
   const char* length = type.is(Kind::Blob) ? "octet_length" : "strlen";
   const auto bound = [&](const char* function) {
-    const std::string value = fmt("{}({})", function, column);
-    if (!type.is_string()) return value;
+    if (!type.is_string()) return fmt("{}({})", function, column);
     if (!type.is(Kind::Text) && !type.is(Kind::Blob)) return std::string("CAST(NULL AS VARCHAR)");
-    return fmt("CASE WHEN {}({}) <= {} THEN {} END", length, value, kLongestBound, value);
+    // A long value stays out of the aggregate's state too, which cannot spill.
+    return fmt(
+        "CASE WHEN max({0}({1})) <= {2} THEN {3}(CASE WHEN {0}({1}) <= {2} THEN {1} END) END",
+        length, column, kLongestBound, function);
   };
   const std::string bytes =
       type.is_string() ? fmt("coalesce(sum({}({})), 0)", length, column) : "0";
@@ -36,8 +37,8 @@ std::string measures_of(int id, Type type) {
              column, id, bound("min"), id, bound("max"), id, bytes, id);
 }
 
-std::vector<Column> read_zones(const OpenBundle& bundle, const DataFile& file,
-                               const std::map<int, Type>& fields) {
+std::vector<Column> read_zones(engine::ColumnReader& reader, const OpenBundle& bundle,
+                               const DataFile& file, const std::map<int, Type>& fields) {
   std::vector<Type> types;
   std::string outputs;
   for (const auto& [id, type] : fields) {
@@ -47,7 +48,7 @@ std::vector<Column> read_zones(const OpenBundle& bundle, const DataFile& file,
   const std::string sql = fmt("SELECT {}block FROM {}.main.zones WHERE file_index = {}", outputs,
                               bundle.attachment->name(), *bundle.bundle->index_of(file));
   const Run all{0, static_cast<int64_t>(blocks_in(file))};
-  return std::move(engine::read_columns(*bundle.database, sql, types, {&all, 1}).front());
+  return std::move(reader.read(*bundle.database, sql, types, {&all, 1}).front());
 }
 
 }  // namespace
@@ -61,7 +62,8 @@ std::string zones_statement(const std::string& catalog, const std::map<int, Type
       catalog, kRowsInBlock, measures, catalog);
 }
 
-std::map<int, std::shared_ptr<const Zones>> Zones::of(const OpenBundle& bundle,
+std::map<int, std::shared_ptr<const Zones>> Zones::of(engine::ColumnReader& reader,
+                                                      const OpenBundle& bundle,
                                                       const DataFile& file,
                                                       const std::set<int>& fields) {
   static Lru<FileField, Zones> known(kMostZoneBytes);
@@ -79,7 +81,7 @@ std::map<int, std::shared_ptr<const Zones>> Zones::of(const OpenBundle& bundle,
   std::map<int, Type> wanted = zoned_among(bundle.bundle->manifest().columns);
   std::erase_if(wanted, [&](const auto& field) { return !unknown.contains(field.first); });
   if (wanted.empty()) return found;
-  std::vector<Column> columns = read_zones(bundle, file, wanted);
+  std::vector<Column> columns = read_zones(reader, bundle, file, wanted);
   for (const auto& [id, own] :
        std::views::zip(wanted | std::views::keys, columns | std::views::chunk(kColumnsPerField))) {
     size_t bytes = sizeof(Zones) + (sizeof(ColumnStats) * (1 + (blocks_in(file) / 8)));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cache/block.h"
+#include "engine/column_reader.h"
 #include "model/stats_tree.h"
 
 namespace tarn::cache {
@@ -13,7 +14,8 @@ namespace tarn::cache {
 class Zones {
  public:
   // By field id. Those of the fields that have none are left out.
-  [[nodiscard]] static std::map<int, std::shared_ptr<const Zones>> of(const OpenBundle& bundle,
+  [[nodiscard]] static std::map<int, std::shared_ptr<const Zones>> of(engine::ColumnReader& reader,
+                                                                      const OpenBundle& bundle,
                                                                       const DataFile& file,
                                                                       const std::set<int>& fields);
 

@@ -65,6 +65,8 @@ ColumnPtr cast(ColumnPtr column, Type to) {
 }
 
 Kernel cast_kernel(std::string_view pattern) {
+  // It only keeps the engine from dropping the cast inside it.
+  if (pattern == "greatest($0)") return [](const Call& call) { return call[0]; };
   constexpr std::string_view kStart = "CAST($0 AS ";
   if (!pattern.starts_with(kStart) || !pattern.ends_with(')')) return {};
   const std::optional<Type> to =

@@ -38,14 +38,15 @@ Key key_of(const ir::Literal& constant, const Column& column) {
 
 ColumnPtr compare(const Column& column, Comparison comparison, const ir::Literal& constant) {
   using enum Comparison;
-  // The other three are the opposites of these.
-  const bool wanted = comparison == Less || comparison == Equal || comparison == Greater;
-  const Comparison tested = wanted ? comparison : opposite(comparison);
+  // These three are computed as the negations of <, = and >, and so share their code.
+  const bool is_negated =
+      comparison == GreaterOrEqual || comparison == NotEqual || comparison == LessOrEqual;
+  const Comparison tested = is_negated ? opposite(comparison) : comparison;
   return with_keys(column, [&](auto key_at) {
     const auto bound = key_of<decltype(key_at(0))>(constant, column);
     const auto each = [&](auto test) {
       return compute(kBoolean, column.valid(),
-                     [=](size_t row) { return test(key_at(row), bound) == wanted; });
+                     [=](size_t row) { return test(key_at(row), bound) != is_negated; });
     };
     if (tested == Equal) return each(std::equal_to());
     return tested == Less ? each(std::less()) : each(std::greater());
@@ -163,8 +164,8 @@ void add_conditions(Kernels& kernels) {
       {"false", truth(false)},
       {"($0 IN $1)", membership(true)},
       {"($0 NOT IN $1)", membership(false)},
-      {"(list_contains($0, $1) AND $2)",
-       [](const Call& call) { return call[2]; }},  // says the same
+      // The first half repeats the second, in a form that is faster in the engine.
+      {"(list_contains($0, $1) AND $2)", [](const Call& call) { return call[2]; }},
       {"($0 IS NULL)", null_test(true)},
       {"($0 IS NOT NULL)", null_test(false)},
       {"(NOT $0)", negate},

@@ -22,7 +22,7 @@ ColumnPtr repeated(const ir::Literal& constant, size_t rows) {
   if (!constant.value) {
     one.append_null();
   } else if (constant.type.is_string()) {
-    constexpr size_t kLongest = 256;  // it is copied for each row
+    constexpr size_t kLongest = 200;  // it is copied for each row
     if (std::get<std::string>(*constant.value).size() > kLongest) decline();
     one.append_string(std::get<std::string>(*constant.value));
   } else if (constant.type.is(Kind::Float32)) {
@@ -35,6 +35,15 @@ ColumnPtr repeated(const ir::Literal& constant, size_t rows) {
   return take(one, Places(rows, 0));
 }
 
+ColumnPtr call_kernel(const ir::Call& node, const Scope& scope) {
+  const Call call{node.arguments, scope};
+  if (const auto listed = listed_kernels().find(node.pattern); listed != listed_kernels().end())
+    return listed->second(call);
+  if (const Kernel kernel = connective_kernel(node.pattern)) return kernel(call);
+  if (const Kernel kernel = cast_kernel(node.pattern)) return kernel(call);
+  decline();
+}
+
 }  // namespace
 
 ColumnPtr evaluate(const ir::Expr& expression, const Scope& scope) {
@@ -43,15 +52,9 @@ ColumnPtr evaluate(const ir::Expr& expression, const Scope& scope) {
     return scope.rows.column(column->column);
   }
   if (const auto* constant = std::get_if<ir::Literal>(&expression->what))
-    return repeated(*constant, scope.rows.count());
-  const auto* node = std::get_if<ir::Call>(&expression->what);
-  if (node == nullptr) decline();
-
-  const Call call{node->arguments, scope};
-  if (const auto listed = listed_kernels().find(node->pattern); listed != listed_kernels().end())
-    return listed->second(call);
-  if (const Kernel kernel = connective_kernel(node->pattern)) return kernel(call);
-  if (const Kernel kernel = cast_kernel(node->pattern)) return kernel(call);
+    return scope.budget.charge(repeated(*constant, scope.rows.count()));
+  if (const auto* call = std::get_if<ir::Call>(&expression->what))
+    return scope.budget.charge(call_kernel(*call, scope));
   decline();
 }
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "direct/rows.h"
+#include "direct/budget.h"
 #include "model/column_stats.h"
 #include "sqlgen/ir.h"
 
@@ -13,6 +13,7 @@ namespace tarn::direct {
 struct Scope {
   int alias;
   const Rows& rows;
+  Budget& budget;
 };
 
 [[nodiscard]] ColumnPtr evaluate(const ir::Expr& expression, const Scope& scope);

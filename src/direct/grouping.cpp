@@ -39,7 +39,10 @@ Places ends_of_runs(std::span<const ColumnPtr> keys, uint32_t rows) {
   if (rows == 0) return {};
   is_last.back() = 1;
   Places ends(std::ranges::count(is_last, 1));
-  for (uint32_t row = 0, run = 0; row < rows; run += is_last[row++]) ends[run] = row + 1;
+  for (uint32_t row = 0, run = 0; row < rows; ++row) {
+    ends[run] = row + 1;  // until the run's last row has been written; that takes no branch
+    run += is_last[row];
+  }
   return ends;
 }
 

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "direct/rows.h"
+#include "direct/budget.h"
 #include "model/column_stats.h"
 #include "sqlgen/ir.h"
 
@@ -27,6 +27,6 @@ using TypeOf = std::function<Type(int column)>;
 // Nothing where the engine has to run it. Without parts that tells whether its form allows it, and
 // the types of its columns.
 [[nodiscard]] std::optional<Answer> run(const ir::Select& select, const TypeOf& type_of,
-                                        std::vector<Part> parts);
+                                        std::vector<Part> parts, Poll poll);
 
 }  // namespace tarn::direct

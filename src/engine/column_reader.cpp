@@ -30,9 +30,9 @@ void append_vector(Column& column, const Vector& vector, Run rows) {
 
 }  // namespace
 
-std::vector<std::vector<Column>> read_columns(Database& database, const std::string& sql,
-                                              std::span<const Type> types,
-                                              std::span<const Run> runs) {
+std::vector<std::vector<Column>> ColumnReader::read(Database& database, const std::string& sql,
+                                                    std::span<const Type> types,
+                                                    std::span<const Run> runs) {
   std::vector<std::vector<Column>> sets;
   Run awaited;  // of the last set's run
   const auto consume = [&](const Chunk& chunk) {
@@ -50,7 +50,7 @@ std::vector<std::vector<Column>> read_columns(Database& database, const std::str
       for (size_t i = 0; i < types.size(); ++i) append_vector(sets.back()[i], chunk[i], rows);
     }
   };
-  const std::shared_ptr<void> permit = ask_admission(database);
+  if (!permit_) permit_ = ask_admission(database);
   const BlockedSignals as_on_a_driver;
   Connection(database).run(sql, consume);
   if (sets.size() < runs.size() || awaited.count > 0) fail_out_of_step();

@@ -6,20 +6,28 @@
 namespace tarn::pushdown {
 namespace {
 
-// Each takes the engine a statement or two when its blocks are not decoded yet.
 constexpr size_t kMostFiles = 8;
 constexpr int64_t kMostBytes = int64_t{8} << 20U;
-// Decoding more columns of blocks takes longer than the engine's own run, and pays only if they are
-// wanted again.
-constexpr size_t kMostDecodedAtFirstUse = 48;
+
+// A file's zones and blocks take the engine up to three statements. Reading more than this takes
+// longer than its own run of the query, and pays only if they are wanted again.
+constexpr ptrdiff_t kMostFilesAtFirstUse = 2;
+constexpr size_t kMostDecodedAtFirstUse = 48;  // columns of blocks
+constexpr size_t kDecodedPerStatement = 12;    // take as long as starting one
+
+std::optional<direct::Answer> run_on(const translate::TranslatedQuery& query,
+                                     const TableSource& source, std::vector<direct::Part> parts) {
+  return direct::run(
+      *query.select, [&](int column) { return source.type_of(column); }, std::move(parts),
+      pg::check_for_interrupts);
+}
 
 bool has_direct_form(const translate::TranslatedQuery& query, const TableSource& source) {
   const auto is_plain = [&](int column) {
     return !source.type_of(column).is_list && !source.type_of(column).is(Kind::Interval);
   };
   if (!std::ranges::all_of(source.column_numbers(), is_plain)) return false;
-  const std::optional<direct::Answer> of_no_rows =
-      direct::run(*query.select, [&](int column) { return source.type_of(column); }, {});
+  const std::optional<direct::Answer> of_no_rows = run_on(query, source, {});
   return of_no_rows && std::ranges::all_of(query.outputs, [&](const translate::Output& output) {
            return of_no_rows->columns[output.column]->type() == output.codec.type &&
                   (!output.scale_column ||
@@ -30,7 +38,8 @@ bool has_direct_form(const translate::TranslatedQuery& query, const TableSource&
 // For each of the files. Nothing if the blocks are too many.
 std::optional<std::vector<cache::FileBlocks>> choose_blocks(const RowsAtHand& rows,
                                                             const Condition& pruning,
-                                                            const TableSource& source) {
+                                                            const TableSource& source,
+                                                            engine::ColumnReader& reader) {
   int64_t rows_left = settings::direct_rows();
   int64_t bytes_left = kMostBytes;
   if (rows.batch) {
@@ -39,9 +48,12 @@ std::optional<std::vector<cache::FileBlocks>> choose_blocks(const RowsAtHand& ro
   }
   if (rows_left < 0 || bytes_left < 0) return std::nullopt;
   std::vector<cache::FileBlocks> files;
-  for (const auto& [piece, bundle, fields] : rows.files) {
-    cache::FileBlocks& blocks = files.emplace_back(bundle, *piece->file(), fields);
-    const auto field_of = [&](int column) { return fields[source.place_of(column)].id; };
+  for (const auto& [piece, bundle, fields] : rows.files)
+    files.emplace_back(reader, bundle, *piece->file(), fields);
+  if (std::ranges::count_if(files, &cache::FileBlocks::note_file) > kMostFilesAtFirstUse)
+    return std::nullopt;
+  for (const auto& [file, blocks] : std::views::zip(rows.files, files)) {
+    const auto field_of = [&](int column) { return file.fields[source.place_of(column)].id; };
     if (!blocks.choose(pruning, field_of, rows_left)) return std::nullopt;
     const std::optional<int64_t> bytes = blocks.bytes();
     if (!bytes || *bytes > bytes_left) return std::nullopt;
@@ -49,7 +61,10 @@ std::optional<std::vector<cache::FileBlocks>> choose_blocks(const RowsAtHand& ro
     bytes_left -= *bytes;
   }
   size_t first_uses = 0;
-  for (const cache::FileBlocks& blocks : files) first_uses += blocks.note_demand();
+  for (const cache::FileBlocks& blocks : files) {
+    if (const size_t unheard_of = blocks.note_demand())
+      first_uses += std::max(unheard_of, kDecodedPerStatement);
+  }
   if (first_uses > kMostDecodedAtFirstUse) return std::nullopt;
   return files;
 }
@@ -84,11 +99,11 @@ void add_parts(std::vector<direct::Part>& parts, const std::shared_ptr<const Bat
 }  // namespace
 
 std::optional<DirectRun> run_directly(const translate::TranslatedQuery& query,
-                                      const TableSource& source) {
+                                      const TableSource& source, engine::ColumnReader& reader) try {
   if (settings::direct_rows() == 0) return std::nullopt;
   const std::optional<RowsAtHand> rows = source.rows_at_hand(kMostFiles);
   if (!rows || !has_direct_form(query, source)) return std::nullopt;
-  const auto chosen = choose_blocks(*rows, query.scans[0].pruning, source);
+  const auto chosen = choose_blocks(*rows, query.scans[0].pruning, source, reader);
   if (!chosen) return std::nullopt;
 
   source.check_files();
@@ -98,9 +113,11 @@ std::optional<DirectRun> run_directly(const translate::TranslatedQuery& query,
   if (rows->batch) add_parts(parts, rows->batch, source);
   int64_t rows_read = 0;
   for (const direct::Part& part : parts) rows_read += static_cast<int64_t>(part.rows.count());
-  return direct::run(
-             *query.select, [&](int column) { return source.type_of(column); }, std::move(parts))
-      .transform([&](direct::Answer answer) { return DirectRun{std::move(answer), rows_read}; });
+  std::optional<direct::Answer> answer = run_on(query, source, std::move(parts));
+  if (!answer) return std::nullopt;
+  return DirectRun{std::move(*answer), rows_read};
+} catch (const engine::EngineError&) {  // which the query itself may be spared
+  return std::nullopt;
 }
 
 }  // namespace tarn::pushdown

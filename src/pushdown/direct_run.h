@@ -2,6 +2,7 @@
 #pragma once
 
 #include "direct/select.h"
+#include "engine/column_reader.h"
 #include "pushdown/table_source.h"
 #include "translate/translate.h"
 
@@ -15,6 +16,7 @@ struct DirectRun {
 // The query has one scan, for which the source has chosen its files. Nothing if the engine has to
 // run it.
 [[nodiscard]] std::optional<DirectRun> run_directly(const translate::TranslatedQuery& query,
-                                                    const TableSource& source);
+                                                    const TableSource& source,
+                                                    engine::ColumnReader& reader);
 
 }  // namespace tarn::pushdown

@@ -78,7 +78,7 @@ class LakeQuery final : public ScanNode {
       attempt([&] { has_row = start(slot); });
       if (fallback_reason_.empty()) return has_row;
     }
-    return fallback_reason_.empty() ? read_from_engine(slot) : read_from_fallback(slot);
+    return fallback_reason_.empty() ? read_from_result(slot) : read_from_fallback(slot);
   }
 
   void start_again() override {
@@ -197,8 +197,9 @@ class LakeQuery final : public ScanNode {
 
   void run(const translate::TranslatedQuery& translated) {
     const FileCounts files = choose_files(translated, true);
+    engine::ColumnReader reader;  // its share of the budget passes to the stream, if there is one
     if (translated.scans.size() == 1) {
-      if (auto done = run_directly(translated, source_of(translated.scans[0].entry()))) {
+      if (auto done = run_directly(translated, source_of(translated.scans[0].entry()), reader)) {
         direct_rows_ = direct_rows_.value_or(0) + done->rows_read;
         running_->result.emplace(translated.outputs, std::move(done->answer));
         return;
@@ -246,14 +247,14 @@ class LakeQuery final : public ScanNode {
     const translate::TranslatedQuery translated = translate_now(field<Query>(kQueryTree), true);
     if (!try_first_files(translated, slot)) {
       run(translated);
-      if (!translated.can_fail || running_->result->is_complete()) return read_from_engine(slot);
+      if (!translated.can_fail || running_->result->is_complete()) return read_from_result(slot);
       store_all(slot);
     }
     running_.reset();
     return false;
   }
 
-  bool read_from_engine(TupleTableSlot* slot) {
+  bool read_from_result(TupleTableSlot* slot) {
     if (running_ && !running_->result->read(slot, row_memory_)) running_.reset();
     return running_ != nullptr;
   }

@@ -12,6 +12,9 @@ def compared_plan(twin, sql, ordered=False):
     assert not isinstance(outcome, Failure), f"{sql}\n{outcome}"
     found = difference(outcome, expected, ordered)
     assert found is None, f"{sql}\n{found}"
+    if plan.direct_rows is not None:
+        with twin.in_engine():
+            compared_plan(twin, sql, ordered)
     return plan
 
 

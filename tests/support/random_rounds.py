@@ -107,15 +107,22 @@ class Round:
             table.create(self.twin)
         self.twin.lake.execute(PREWARM_ALL)
 
+    def _outcomes(self, query, levels):
+        """A query that ran directly runs once more in the engine."""
+        for level in levels:
+            sql = f"SET LOCAL tarn.pushdown = {level}; {query.sql}"
+            outcome, plan = self.twin.lake.attempt_explained(sql)
+            yield level, outcome, plan
+            if plan and plan.direct_rows is not None:
+                in_engine = f"SET LOCAL tarn.direct_rows = 0; {sql}"
+                yield f"{level}, in the engine", *self.twin.lake.attempt_explained(in_engine)
+
     def _compare(self, query, levels, counts=None):
         """How the lake's outcome differs from the heap's, or None."""
         expected = self.twin.heap.attempt(query.sql)
         if _is_fault_of_postgres(expected, query):
             return None
-        for level in levels:
-            outcome, plan = self.twin.lake.attempt_explained(
-                f"SET LOCAL tarn.pushdown = {level}; {query.sql}"
-            )
+        for level, outcome, plan in self._outcomes(query, levels):  # noqa: B007
             failures = [each for each in (outcome, expected) if isinstance(each, Failure)]
             # SQL leaves open whether a row that fails is reached before a condition rejects it.
             if failures and query.can_fail and all(map(_is_about_a_value, failures)):

@@ -84,6 +84,14 @@ class Twin:
             self.lake.set("tarn.pushdown", level)
             yield level
 
+    @contextlib.contextmanager
+    def in_engine(self):
+        """Meanwhile the engine runs small queries too."""
+        before = self.lake.value("SHOW tarn.direct_rows")
+        self.lake.set("tarn.direct_rows", 0)
+        yield
+        self.lake.set("tarn.direct_rows", before)
+
     def execute(self, *statements):
         """Runs statements that must succeed alike on both sides. Returns the last answer."""
         for sql in statements:
@@ -92,11 +100,13 @@ class Twin:
         return answer
 
     def check(self, sql, ordered=False, empty=False) -> Answer:
-        """Asserts that a query gives the heap's answer at every pushdown level."""
+        """Asserts the heap's answer at every pushdown level, and in the engine."""
         expected = self.heap.execute(sql)
         assert bool(expected.rows) != empty, f"an empty answer must be expected as such: {sql}"
         for level in self.each_level():
             _assert_alike(f"at level {level}: {sql}", self.lake.attempt(sql), expected, ordered)
+        with self.in_engine():
+            _assert_alike(f"in the engine: {sql}", self.lake.attempt(sql), expected, ordered)
         return expected
 
     def check_pushed(self, sql, ordered=False):

@@ -48,8 +48,9 @@ def check_buckets(db, grid, values, type_name):
     for direct_rows in (len(values), 0):
         db.set("tarn.direct_rows", direct_rows)
         assert db.column(outer) == expected, f"with {direct_rows} direct rows: {call}"
-    plan = db.explain(grouped)
-    assert plan.ran_in_engine, (call, plan)
+        plan = db.explain(grouped)
+        assert plan.ran_in_engine, (call, plan)
+        assert plan.direct_rows == (direct_rows or None), (call, plan)
 
 
 def check_gapfill(db, grid, start, finish):
