@@ -91,6 +91,8 @@ Answer project(const ir::Select& select, const Scope& scope) {
   std::optional<Places> places;
   if (!select.order_by.empty() || select.limit || select.offset)
     places = order_and_limit(select, scope);
+  if (places && places->size() == scope.rows.count() && std::ranges::is_sorted(*places))
+    places.reset();
   Answer answer{places ? places->size() : scope.rows.count()};
   for (const ir::Expr& output : select.outputs) {
     // For all rows, as PostgreSQL does: one beyond the limit can fail too.

@@ -91,7 +91,7 @@ bool has_filled_index(Relation table) {
     return catalog::is_always_filled(pg::OpenRelation(index, AccessShareLock).get());
   };
   return indexes != NIL && (std::ranges::any_of(pg::oids(indexes), is_always_filled) ||
-                            !catalog::has_empty_indexes(table->rd_id));
+                            !Planning::has_empty_indexes(table->rd_id));
 }
 
 List* plan_table(PlannerInfo* root, const translate::Scan& scan, int place, Costs& costs) {

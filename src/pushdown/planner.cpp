@@ -172,7 +172,7 @@ class PathsOffered {
 }
 
 void leave_out_empty_indexes(Oid table, RelOptInfo* relation) {
-  if (relation->indexlist == NIL || !catalog::has_empty_indexes(table)) return;
+  if (relation->indexlist == NIL || !Planning::has_empty_indexes(table)) return;
   List* filled = NIL;
   for (IndexOptInfo* index : pg::items<IndexOptInfo>(relation->indexlist)) {
     if (catalog::is_always_filled(pg::OpenRelation(index->indexoid, NoLock).get()))

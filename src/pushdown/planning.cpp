@@ -1,6 +1,7 @@
 #include "pushdown/planning.h"
 
 #include "base/text.h"
+#include "catalog/labels.h"
 #include "pg/nodes.h"
 
 namespace tarn::pushdown {
@@ -33,6 +34,13 @@ void Planning::explain_tables_of(const Query* query, const std::vector<std::stri
 std::string Planning::not_pushed(Oid table) {
   if (innermost == nullptr || !innermost->reasons_.contains(table)) return {};
   return innermost->reasons_.at(table);
+}
+
+bool Planning::has_empty_indexes(Oid table) {
+  if (innermost != nullptr && innermost->with_empty_indexes_.contains(table)) return true;
+  if (!catalog::has_empty_indexes(table)) return false;
+  if (innermost != nullptr) innermost->with_empty_indexes_.insert(table);
+  return true;
 }
 
 }  // namespace tarn::pushdown

@@ -28,6 +28,9 @@ class Planning {
   void explain_tables_of(const Query* query, const std::vector<std::string>& reasons);
   [[nodiscard]] static std::string not_pushed(Oid table);
 
+  // catalog::has_empty_indexes(), which is asked twice of each chunk.
+  [[nodiscard]] static bool has_empty_indexes(Oid table);
+
   bool has_pushed = false;
 
  private:
@@ -36,6 +39,7 @@ class Planning {
   Planning* outer_;
   std::map<int64, PushedQuery> pushed_;
   std::map<Oid, std::string> reasons_;
+  std::set<Oid> with_empty_indexes_;
 };
 
 }  // namespace tarn::pushdown
