@@ -16,6 +16,7 @@ struct Groups {
 [[nodiscard]] Groups group_by(std::span<const ColumnPtr> keys, size_t rows);
 
 // One value for each group.
-[[nodiscard]] ColumnPtr aggregate(const ir::Expr& call, const Scope& scope, const Groups& groups);
+[[nodiscard]] ColumnPtr aggregate(const ir::Expr& expression, const Scope& scope,
+                                  const Groups& groups);
 
 }  // namespace tarn::direct
