@@ -189,7 +189,7 @@ def _run(client: Client, heap: Client, title: str, sql: str, runs: int) -> Query
 
 
 def _run_for_each_host(client: Client, heap: Client, sql: str, hosts: int) -> Query:
-    """No text comes twice, so neither a kept statement nor the processor's cache serves it."""
+    """No rows come twice, so neither decoded blocks nor the processor's cache serves it."""
     runs = [
         (client.best_of(1, text), heap.best_of(1, _without_tarn(text)))
         for text in (re.sub(r"host_\d+", f"host_{host}", sql) for host in range(hosts))
