@@ -206,7 +206,7 @@ def thread_states(pid):
             yield fields[0] == "R", int(fields[11]) + int(fields[12])
 
 
-def test_long_statements_take_turns_and_all_get_on(crowd):
+def test_long_statements_take_turns_and_can_be_cancelled_meanwhile(crowd):
     def ticks(pid):
         return sum(used for _, used in thread_states(pid))
 
@@ -219,9 +219,12 @@ def test_long_statements_take_turns_and_all_get_on(crowd):
 
     with reloaded(crowd, "tarn.total_threads", "1"):
         endless = f"SET tarn.memory_limit = '64MB'; {ENDLESS}"
-        pids = [crowd.start(endless)[0] for _ in range(3)]
-        wait_until(lambda: all(ticks(pid) >= 30 for pid in pids))
-        wait_until(lambda: sum(map(wants_a_core, pids)) == 1)
-        for pid in pids:
+        outcomes = dict(crowd.start(endless)[:2] for _ in range(3))
+        wait_until(lambda: all(ticks(pid) >= 30 for pid in outcomes))
+        wait_until(lambda: sum(map(wants_a_core, outcomes)) == 1)
+        for pid in outcomes:
             await_more_work(pid)
         assert crowd.connect().execute(TOTAL).rows == ANSWER
+        pid = min(outcomes, key=wants_a_core)
+        crowd.observer.execute(f"SELECT pg_cancel_backend({pid})")
+        assert outcomes[pid].result(PATIENCE_SECONDS).sqlstate == "57014"
