@@ -59,10 +59,6 @@ struct Codec {
   [[nodiscard]] Datum decode_exact(std::string_view bytes) const;
 };
 
-// The engine counts from 1970, and PostgreSQL from 2000.
-inline constexpr int32_t kEpochShiftDays = 10'957;
-inline constexpr int64_t kEpochShiftMicros = kEpochShiftDays * kMicrosPerDay;
-
 // The detoasted contents of a variable-length value.
 [[nodiscard]] std::string_view payload_of(Datum value);
 

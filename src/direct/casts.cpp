@@ -39,7 +39,7 @@ ColumnPtr scaled(const Column& column, Type to, Int128 factor) {
 ColumnPtr days_of(const Column& timestamps) {
   return compute({Kind::Date}, timestamps.valid(), [&](size_t row) {
     const int64_t time = ordinary(load<int64_t>(timestamps.data(), row));
-    return static_cast<int32_t>((time / kMicrosPerDay) - (time % kMicrosPerDay < 0 ? 1 : 0));
+    return static_cast<int32_t>(day_of_micros(time));
   });
 }
 

@@ -39,9 +39,9 @@ Kernel time_bucket(Kind kind) {
 }
 
 Kernel truncation(TimeGrid grid) {
-  constexpr int64_t kYear2000 = 10'957 * kMicrosPerDay;
   return [=](const Call& call) {
-    return floor_each(*call.of_kind(0, Kind::Timestamp), kTimestamp, Buckets(grid, kYear2000));
+    return floor_each(*call.of_kind(0, Kind::Timestamp), kTimestamp,
+                      Buckets(grid, kEpochShiftMicros));
   };
 }
 

@@ -36,7 +36,7 @@ std::string format_time(int64_t micros) {
 std::optional<std::string> format_instant(int64_t value, Kind kind) {
   if (magnitude(value) == infinity_of(kind)) return value > 0 ? "infinity" : "-infinity";
   if (kind == Kind::Date) return format_date(value);
-  const int64_t days = (value / kMicrosPerDay) - (value % kMicrosPerDay < 0 ? 1 : 0);
+  const int64_t days = day_of_micros(value);
   return format_date(days).transform([&](const std::string& date) {
     return fmt("{} {}{}", date, format_time(value - (days * kMicrosPerDay)),
                kind == Kind::TimestampTz ? kUtc : "");

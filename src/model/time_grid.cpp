@@ -32,7 +32,7 @@ std::optional<int64_t> narrow(Int128 value) {
 }  // namespace
 
 int64_t month_of(int64_t clock) {
-  const int64_t day = floor_quotient(clock, kMicrosPerDay);
+  const int64_t day = day_of_micros(clock);
   const year_month_day date(sys_days(kFirstMonth / 1) + days(floor_remainder(day, kDaysPerCycle)));
   return (floor_quotient(day, kDaysPerCycle) * kMonthsPerCycle) +
          (date.year() / date.month() - kFirstMonth).count();

@@ -67,6 +67,15 @@ inline constexpr int64_t kInfiniteTimestamp = std::numeric_limits<int64_t>::max(
 inline constexpr int64_t kMicrosPerSecond = 1'000'000;
 inline constexpr int64_t kMicrosPerDay = 86'400 * kMicrosPerSecond;
 
+// The engine counts from 1970, and PostgreSQL from 2000.
+inline constexpr int32_t kEpochShiftDays = 10'957;
+inline constexpr int64_t kEpochShiftMicros = kEpochShiftDays * kMicrosPerDay;
+
+// Rounds down, before the epoch too.
+[[nodiscard]] constexpr int64_t day_of_micros(int64_t micros) {
+  return (micros / kMicrosPerDay) - (micros % kMicrosPerDay < 0 ? 1 : 0);
+}
+
 // Parquet's own INTERVAL drops microseconds and signs, so this is stored as a struct.
 struct IntervalParts {
   int32_t months;

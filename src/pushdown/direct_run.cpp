@@ -79,7 +79,7 @@ void add_parts(std::vector<direct::Part>& parts, const Piece& piece,
           return columns[source.place_of(number)];
         }));
     part.stats = [&blocks, block](int number) { return blocks.stats(block, number); };
-    if (!piece.hidden && piece.ids.size() == piece.file()->rows()) continue;
+    if (piece.shows_whole_file()) continue;
     part.is_deleted = [&piece, first = positions.first](size_t row) {
       const int64_t position = first + static_cast<int64_t>(row);
       return position >= piece.ids.size() || piece.hides(piece.ids.at(position));

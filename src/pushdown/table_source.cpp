@@ -243,7 +243,6 @@ std::optional<RowsAtHand> TableSource::rows_at_hand(size_t most_files) const {
 
 std::string TableSource::sql() {
   hand_over_batch();
-  reads_.clear();
   std::vector<std::string> parts;
   for (const auto& [leaf, bundle, pieces] : groups_)
     parts.push_back(reads_.emplace_back(pieces, leaf->descriptor, leaf->fields, bundle).sql());

@@ -58,7 +58,7 @@ class TableSource {
   // Chooses the files to read. Throws a Refusal if a value that the query would read is irregular.
   [[nodiscard]] FileCounts choose(const Condition& pruning, bool may_use_cache);
 
-  // The chosen rows as a FROM item with columns c<attribute number>. Valid until the next call.
+  // The chosen rows as a FROM item with columns c<attribute number>. Valid until the next choice.
   [[nodiscard]] std::string sql();
 
   // Nothing if some of them can be had only by a scan in the engine, or there are more files.

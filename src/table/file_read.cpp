@@ -14,7 +14,7 @@ constexpr int64_t kFilterGuess = 5;
 
 std::vector<bool> hidden_positions(const Piece& piece) {
   std::vector<bool> hidden;
-  if (!piece.hidden && piece.ids.size() == piece.file()->rows()) return hidden;
+  if (piece.shows_whole_file()) return hidden;
   hidden.resize(piece.ids.size(), false);
   hidden.resize(piece.file()->rows(), true);
   if (!piece.hidden) return hidden;

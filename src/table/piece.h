@@ -28,6 +28,7 @@ struct Piece {
     return visible;
   }
   [[nodiscard]] bool hides(RowId id) const { return hidden && hidden->contains(id); }
+  [[nodiscard]] bool shows_whole_file() const { return !hidden && ids.size() == file()->rows(); }
 };
 
 }  // namespace tarn

@@ -11,7 +11,6 @@
 namespace tarn::cli::importing {
 namespace {
 
-constexpr int64_t kDaysTo2000 = 10'957;  // from which PostgreSQL counts
 constexpr int8_t kJsonbVersion = 1;
 
 }  // namespace
@@ -131,11 +130,12 @@ void CopyWriter::add_time(int64_t micros) {
 }
 
 void CopyWriter::add_date(int64_t days) {
-  is_binary_ ? put_field(static_cast<int32_t>(days - kDaysTo2000)) : add_text(format_date(days));
+  is_binary_ ? put_field(static_cast<int32_t>(days - kEpochShiftDays))
+             : add_text(format_date(days));
 }
 
 void CopyWriter::add_timestamp(int64_t days, int64_t micros, bool is_utc) {
-  if (is_binary_) return put_field(((days - kDaysTo2000) * kMicrosPerDay) + micros);
+  if (is_binary_) return put_field(((days - kEpochShiftDays) * kMicrosPerDay) + micros);
   for (; micros < 0; micros += kMicrosPerDay) --days;
   add_text(format_date(days + (micros / kMicrosPerDay),
                        format_time(micros % kMicrosPerDay) + (is_utc ? "+00" : "")));

@@ -329,7 +329,7 @@ std::optional<Moment> moment_of(const Number& count, Epoch epoch) {
   const auto micros = is_excel ? excel_micros(count, epoch) : unix_micros(count, epoch);
   if (!micros) return std::nullopt;
   const int64_t in_day = ((*micros % kMicrosPerDay) + kMicrosPerDay) % kMicrosPerDay;
-  const auto parts = date_of((*micros / kMicrosPerDay) - (*micros % kMicrosPerDay < 0 ? 1 : 0));
+  const auto parts = date_of(day_of_micros(*micros));
   // Further out, the unit is surely another.
   if (parts[0] < 1 || parts[0] > 9999) return std::nullopt;
   return Moment{.date = Moment::Date::Certain,
